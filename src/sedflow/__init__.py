@@ -1,0 +1,1 @@
+"""Sound event detection as a cached, reproducible workflow."""

@@ -1,0 +1,70 @@
+"""What every dataset becomes. Nothing downstream knows where a manifest came from."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from sedflow.events import EventTable, load_events, save_events
+from sedflow.files import read_json, write_json
+
+STRONG, TAGGED, UNLABELLED = "strong", "tagged", "unlabelled"
+TRAINING_PARTS = (STRONG, TAGGED, UNLABELLED)
+
+
+class Recording(NamedTuple):
+    part: str  # one of TRAINING_PARTS, or the name of a test set
+    filename: str  # as the labels name it: the path below its folder
+    path: str  # absolute, or relative to the working directory
+    checksum: str
+    duration_s: float
+    sample_rate_hz: int
+    channels: int
+    fold: int = 0  # from 1 in the strong part; elsewhere 0, or the fold of the same group
+    group: str = ""  # recordings of one group are never split
+
+    @property
+    def name(self) -> str:
+        """Unique in the dataset, and the key of its features, labels and scores."""
+        return f"{self.part}/{self.filename}"
+
+
+@dataclass
+class Manifest:
+    recordings: list[Recording]
+    classes: list[str]  # sorted, and from the training parts alone
+    events: EventTable  # every strong and test recording has an entry
+    tags: dict[str, list[str]] = field(default_factory=dict)
+    missing: dict[str, list[str]] = field(default_factory=dict)  # by part: listed, but no audio
+    notes: list[str] = field(default_factory=list)  # shown under every table made from it
+
+    def part(self, *parts: str) -> list[Recording]:
+        return [recording for recording in self.recordings if recording.part in parts]
+
+    @property
+    def test_sets(self) -> list[str]:
+        return sorted({recording.part for recording in self.recordings} - set(TRAINING_PARTS))
+
+    @property
+    def folds(self) -> list[int]:
+        return sorted({recording.fold for recording in self.part(STRONG)})
+
+    @property
+    def sample_rate_hz(self) -> int:
+        """The rate of most of the training audio."""
+        seconds: dict[int, float] = Counter()
+        for recording in self.part(*TRAINING_PARTS):
+            seconds[recording.sample_rate_hz] += recording.duration_s
+        return max(sorted(seconds), key=seconds.__getitem__)
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "recordings.json", self.recordings)
+        save_events(folder / "events.json", self.events)
+        about = {key: getattr(self, key) for key in ("classes", "tags", "missing", "notes")}
+        write_json(folder / "dataset.json", about)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        recordings = [Recording(*row) for row in read_json(folder / "recordings.json")]
+        events = load_events(folder / "events.json")
+        return cls(recordings, events=events, **read_json(folder / "dataset.json"))

@@ -1,0 +1,27 @@
+"""The event table that every stage shares."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from sedflow.files import read_json, write_json
+
+
+class Event(NamedTuple):
+    """Times are in seconds. Only a detected event has a confidence."""
+
+    onset: float
+    offset: float
+    label: str
+    confidence: float | None = None
+
+
+# By recording. An empty list is a recording known to have no events.
+EventTable = dict[str, list[Event]]
+
+
+def save_events(path: Path, table: EventTable) -> None:
+    write_json(path, table)
+
+
+def load_events(path: Path) -> EventTable:
+    return {name: [Event(*row) for row in rows] for name, rows in read_json(path).items()}

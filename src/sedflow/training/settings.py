@@ -1,0 +1,125 @@
+"""The settings of each kind of model. The defaults are those of its paper."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from sedflow.settings import Settings
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+
+
+class Trained(Settings):
+    """What every Keras model has."""
+
+    epochs: PositiveInt = 200
+    patience_epochs: PositiveInt | None = None  # None: no early stopping
+    learning_rate: PositiveFloat = 0.001
+    time_limit_s: PositiveFloat | None = None  # for comparisons at equal cost; not repeatable
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether it needs recordings held out to stop on, or to choose its best epoch on."""
+        return self.patience_epochs is not None
+
+
+class Mlp(Trained):
+    kind: Literal["mlp"] = "mlp"
+    units: Widths = (512, 512, 512)
+    weight_deviation: PositiveFloat = 0.1
+    batch_frames: PositiveInt = 256
+    patience_epochs: PositiveInt | None = 60
+
+
+class Rnn(Trained):
+    """Gives one label to a whole segment, so it needs the `segments` decoder."""
+
+    kind: Literal["rnn"] = "rnn"
+    units: Widths = (54, 54, 54)
+    weight_deviation: PositiveFloat = 0.1
+    sequence_frames: PositiveInt = 100  # longer events are cut into pieces
+    batch_rows: PositiveInt = 16
+    patience_epochs: PositiveInt | None = 60
+
+
+class Lstm(Trained):
+    kind: Literal["lstm"] = "lstm"
+    units: Widths = (32, 32)
+    window_frames: PositiveInt = 25
+    batch_windows: PositiveInt = 64
+    patience_epochs: PositiveInt | None = 100
+    epochs: PositiveInt = 300
+
+
+class MeanTeacher(Trained):
+    """What the DCASE 2020 baseline and Yao's models share."""
+
+    window_frames: PositiveInt = 628
+    filters: Widths = (16, 32, 64, 128, 128, 128, 128)
+    dropout: Share = 0.5
+    attention_over: Literal["classes", "time"] = "classes"
+    batch_strong: PositiveInt = 6
+    batch_tagged: NonNegativeInt = 6
+    batch_unlabelled: NonNegativeInt = 12
+    epoch_steps: PositiveInt = 263
+    ramp_epochs: NonNegativeFloat = 50
+    teacher_decay: Share = 0.999
+    teacher_snr_db: float = 30
+    consistency_weight: NonNegativeFloat = 2
+    consistency_on: Literal["all", "unlabelled"] = "all"
+
+
+class BaselineCrnn(MeanTeacher):
+    kind: Literal["baseline-crnn"] = "baseline-crnn"
+    cells: Widths = (128, 128)
+
+    @property
+    def stops_early(self) -> bool:
+        return True
+
+
+class DenseCrnn(MeanTeacher):
+    """Each entry of `cells` is a stage, trained with all the earlier ones frozen."""
+
+    kind: Literal["dense-crnn"] = "dense-crnn"
+    cells: Widths = (128,)
+    layers_per_stage: PositiveInt = 1
+    epochs: PositiveInt = 512
+    later_stage_epochs: PositiveInt = 128
+    final_learning_rate: PositiveFloat = 1e-7
+    cosine_cycles: PositiveInt = 1
+    pre_activation: bool = False
+    last_bands: Literal["average", "flatten"] = "average"
+    mixup_alpha: NonNegativeFloat = 0.2
+    time_shift: bool = True
+    checkpoints: PositiveInt = 4  # fused; evenly spaced over the last quarter of a stage
+
+    def previous_stage(self) -> "DenseCrnn | None":
+        return self.model_copy(update={"cells": self.cells[:-1]}) if self.cells[1:] else None
+
+
+class Compact(Trained):
+    """The network of the `default` system. What is None is chosen from the training data."""
+
+    kind: Literal["compact"] = "compact"
+    window_frames: PositiveInt | None = None
+    epoch_steps: PositiveInt | None = None
+    epochs: PositiveInt = 20
+
+
+class Gmm(Settings):
+    kind: Literal["gmm"] = "gmm"
+    components: PositiveInt = 16
+    iterations: PositiveInt = 40
+    smoothing_s: PositiveFloat = 1.0
+
+
+class AlwaysOn(Settings):
+    """The floor that any system must beat: the best answer that ignores the audio."""
+
+    kind: Literal["always-on"] = "always-on"
+
+
+KerasModel = Mlp | Rnn | Lstm | BaselineCrnn | DenseCrnn | Compact
+Model = Annotated[KerasModel | Gmm | AlwaysOn, Field(discriminator="kind")]
