@@ -1,0 +1,78 @@
+"""The tables that an experiment asks for, and the runs that fill them."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+
+from sedflow.datasets.manifest import STRONG
+from sedflow.settings import Settings
+
+CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
+Metric = Literal["event_f1", "event_er", "segment_f1", "segment_er", "psds1", "psds2"]
+
+
+class Wanted(NamedTuple):
+    system: str
+    part: str | None  # None: every test set if there is any, or else cross-validation
+    stop_on_test_fold: bool
+
+
+class Row(Settings):
+    system: str
+    test_set: str | None = None  # in place of the table's
+    labels: tuple[str, ...] = ()  # one for each of the table's `columns`
+    published: dict[Metric, NonNegativeFloat] = Field(default_factory=dict)  # F1 as a fraction
+
+
+class Table(Settings):
+    """Has a line for each of `rows` (scores), or for each class (classes, counts)."""
+
+    kind: Literal["scores", "classes", "counts"] = "scores"
+    title: str = ""
+    test_set: str | None = None  # a test set's name, or "cross-validation"
+    stop_on_test_fold: bool = False  # optimistic; the clean figure is made and shown as well
+    metrics: tuple[Metric, ...] = Field(("event_f1", "segment_f1", "segment_er"), min_length=1)
+    columns: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
+    published_as: str = "paper"  # the heading over figures that aren't ours
+    published_counts: dict[str, dict[str, NonNegativeInt]] = Field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _rows_fit(self) -> Self:
+        if (self.kind == "counts") == bool(self.rows):
+            raise ValueError("a table of counts has no `rows`, and any other needs at least one")
+        for row in self.rows:
+            if len(row.labels) != len(self.columns):
+                raise ValueError(f"the row of {row.system} needs a label for each of `columns`")
+            if unshown := sorted(set(row.published) - set(self.metrics)):
+                raise ValueError(f"add {unshown[0]} to `metrics`: {row.system} has a figure for it")
+            if self.stop_on_test_fold and self.part(row) != STRONG:
+                raise ValueError(f"`stop_on_test_fold` needs `test_set: {CROSS_VALIDATION}`")
+        return self
+
+    def part(self, row: Row) -> str | None:
+        test_set = row.test_set or self.test_set
+        return STRONG if test_set == CROSS_VALIDATION else test_set
+
+    def wanted(self) -> list[Wanted]:
+        stops = (False, True) if self.stop_on_test_fold else (False,)
+        return [Wanted(row.system, self.part(row), stop) for row in self.rows for stop in stops]
+
+
+class Run(Settings):
+    dataset: str
+    system: str
+    seed: int
+    part: str
+    stop_on_test_fold: bool = False
+
+
+class Outcome(Settings):
+    """Where the results of one run lie."""
+
+    run: Run
+    result: Path  # its scores, as JSON
+    decoded: Path
+    trained: list[Path]
