@@ -1,0 +1,3 @@
+use rule job as features with:
+    wildcard_constraints:
+        stage="features",
