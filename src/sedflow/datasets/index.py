@@ -1,0 +1,109 @@
+"""What is in a user's files. Each is read once, and then remembered until it changes."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from sedflow.cache import CACHE
+from sedflow.datasets.manifest import Recording
+from sedflow.datasets.settings import MAX_RECORDINGS
+from sedflow.errors import UserError
+from sedflow.files import checksum, read_json, write_json
+
+MEMORY = CACHE / "checksums"
+MAX_FILES = 4 * MAX_RECORDINGS
+
+
+def index_audio(
+    folder: Path, part: str, filenames: Iterable[str] | None = None
+) -> tuple[list[Recording], list[str]]:
+    """The readable recordings, in order, and a problem for each of the others."""
+    from sedflow.audio import probe  # the planner only takes fingerprints
+
+    names = list_audio(folder) if filenames is None else list(filenames)
+    formats, problems = recall(folder, names, "format", probe)
+    checksums, more_problems = recall(folder, list(formats), "checksum", checksum)
+    recordings = [
+        Recording(part, name, f"{folder}/{name}", digest, *formats[name])
+        for name, digest in checksums.items()
+    ]
+    return recordings, problems + more_problems
+
+
+def fingerprint(path: Path, filenames: Sequence[str] | None = None) -> str:
+    """The identity of a file's content, or of a folder's: of `filenames`, or else of all."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist: check the path in config.yaml")
+    if path.is_dir():
+        names = list_files(path) if filenames is None else filenames
+        content: Any = recall(path, names, "checksum", checksum)
+    else:
+        checksums, problems = recall(path.parent, [path.name], "checksum", checksum)
+        content = [*checksums.values(), *problems]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def list_audio(folder: Path) -> list[str]:
+    from sedflow.audio import is_audio
+
+    names = [name for name in list_files(folder) if is_audio(name)]
+    if len(names) > MAX_RECORDINGS:
+        raise UserError(f"{folder} holds over {MAX_RECORDINGS:,} recordings: use a part of it")
+    return names
+
+
+def list_files(folder: Path) -> list[str]:
+    """Sorted paths below `folder`, less hidden files and the results of a study inside it."""
+    names: list[str] = []
+    results = CACHE.parent.resolve()
+
+    def visit(real: Path, prefix: str, above: frozenset[Path]) -> None:
+        with os.scandir(real) as entries:
+            for entry in entries:
+                if entry.name.startswith("."):
+                    continue
+                if not entry.is_dir():
+                    names.append(prefix + entry.name)
+                elif (inner := Path(entry).resolve()) not in above:
+                    visit(inner, f"{prefix}{entry.name}/", above | {inner})
+        if len(names) > MAX_FILES:
+            raise UserError(f"{folder} holds over {MAX_FILES:,} files: name a folder inside it")
+
+    try:
+        visit(folder.resolve(), "", frozenset({results, folder.resolve()}))
+    except OSError as error:
+        raise UserError(f"cannot list {error.filename}: {error.strerror}") from None
+    return sorted(names)
+
+
+def recall(
+    folder: Path, filenames: Sequence[str], fact: str, learn: Callable[[Path], Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """`learn` of each file, and the problems with those where it failed, which are tried anew."""
+    key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+    memory = MEMORY / f"{fact}-{key}.json"
+    known = read_json(memory) if memory.exists() else {}
+    stamps, problems = {}, []
+    for name in filenames:
+        try:
+            status = os.stat(f"{folder}/{name}")  # noqa: PTH116  (a Path costs more than the call)
+            stamps[name] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        except OSError as error:
+            problems.append(f"{folder / name}: {error.strerror}")
+    stale = [name for name, stamp in stamps.items() if known.get(name, [None])[0] != stamp]
+    if stale:
+        from tqdm import tqdm
+
+        try:
+            for name in tqdm(stale, f"Reading {folder.name}", unit=" files", delay=2, leave=False):
+                try:
+                    known[name] = [stamps[name], learn(folder / name)]
+                except (UserError, OSError) as error:
+                    problems.append(str(error))
+                    del stamps[name]
+        finally:  # an interrupted pass over a large archive is not lost
+            write_json(memory, known)
+    return {name: known[name][1] for name in stamps}, problems
