@@ -1,0 +1,54 @@
+"""Streams of arrays whose first axis is time, cut anew so that block sizes never matter."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+
+import numpy as np
+
+Blocks = Iterable[np.ndarray]
+
+
+def overlapping(blocks: Blocks, size: int, step: int) -> Iterator[np.ndarray]:
+    """Pieces of `size` rows, `step` apart, and last a shorter one with what is left, if any."""
+    held: list[np.ndarray] = []
+    rows = 0
+    for block in blocks:
+        held.append(block)
+        rows += len(block)
+        if rows >= size:
+            joined = np.concatenate(held)
+            while len(joined) >= size:
+                yield joined[:size]
+                joined = joined[step:]
+            held, rows = [joined], len(joined)
+    if rows:
+        yield np.concatenate(held)
+
+
+def with_context(
+    blocks: Blocks, function: Callable[[np.ndarray], np.ndarray], reach: int, rows: int = 1024
+) -> Iterator[np.ndarray]:
+    """`function` of the whole stream, given that it looks at most `reach` rows each way."""
+    size = rows + 2 * reach + 1
+    start = 0
+    for piece in overlapping(blocks, size, rows):
+        stop = reach + rows if len(piece) == size else None
+        yield function(piece)[start:stop]
+        start = reach
+
+
+def reflected(blocks: Blocks, before: int, after: int) -> Iterator[np.ndarray]:
+    """The stream with more rows at each end, mirrored as `np.pad` does."""
+    stream = iter(blocks)
+    head = []
+    for block in stream:
+        head.append(block)
+        if sum(map(len, head)) > before:
+            break
+    last = np.concatenate(head)
+    yield np.pad(last[: before + 1], ((before, 0), (0, 0)), "reflect")[:before]
+    yield last
+    for block in stream:
+        yield block
+        last = np.concatenate([last[-after - 1 :], block[-after - 1 :]])
+    yield np.pad(last[-after - 1 :], ((0, after), (0, 0)), "reflect")[-after:]

@@ -1,0 +1,94 @@
+"""The core of every feature: audio cut into batches of frames, and their spectra."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sedflow.audio import read_blocks
+from sedflow.errors import UserError
+from sedflow.features.blocks import Blocks, overlapping, reflected
+from sedflow.features.settings import Channel, Framing
+
+BATCH_SAMPLES = 1 << 16  # a channel's frames in one batch, sized to stay in the processor's cache
+
+
+def read_channels(path: Path, settings: Framing) -> Iterator[np.ndarray]:
+    """Blocks of (samples, channels): the file's own, or their mean if nothing else is needed."""
+    for block in read_blocks(path, settings.rate, mono=not settings.binaural):
+        if settings.binaural and block.shape[1] < 2:
+            raise UserError(
+                f"{path} is mono, but these features need a left and a right channel. Give stereo "
+                "recordings, or train with mono features: `channels: [mean]`, without `tdoa`."
+            )
+        yield block
+
+
+def mix(sources: np.ndarray, channels: Sequence[Channel]) -> np.ndarray:
+    """The named channels along the first axis, from the file's own waveforms or spectra."""
+    if len(sources) == 1 and len(channels) == 1:
+        return sources
+    mixed = np.empty((len(channels), *sources.shape[1:]), sources.dtype)
+    for out, channel in zip(mixed, channels, strict=True):
+        if channel == "mean":
+            np.multiply(sum(sources[1:], sources[0]), 1 / len(sources), out=out)
+        elif channel == "difference":
+            np.subtract(sources[0], sources[1], out=out)
+        else:
+            out[:] = sources[0 if channel == "left" else 1]
+    return mixed
+
+
+def batches(audio: Blocks, settings: Framing, centred: bool = False) -> Iterator[np.ndarray]:
+    """Stretches of (channels, samples), each holding whole frames. There is at least one frame."""
+    length, hop = settings.frame_samples, settings.hop_samples
+    if centred:  # on sample i * hop; an odd frame has its extra sample before that
+        audio = reflected(audio, before=(length + 1) // 2, after=length // 2)
+    step = hop * max(1, BATCH_SAMPLES // settings.fft_samples)
+    for index, piece in enumerate(overlapping(audio, step + length - hop, step)):
+        if len(piece) >= length:
+            yield piece.T
+        elif index == 0:
+            yield np.pad(piece.T, ((0, 0), (0, length - len(piece))))
+
+
+def frames(batch: np.ndarray, settings: Framing) -> np.ndarray:
+    """A view of a batch as (channels, frames, samples)."""
+    length, hop = settings.frame_samples, settings.hop_samples
+    shape = (len(batch), (batch.shape[1] - length) // hop + 1, length)
+    channel, sample = batch.strides
+    return np.lib.stride_tricks.as_strided(batch, shape, (channel, hop * sample, sample))
+
+
+def cosine_window(length: int, shape: str, periodic: bool) -> np.ndarray:
+    symmetric = np.hanning if shape == "hann" else np.hamming
+    return symmetric(length + periodic)[:length]
+
+
+class Transform:
+    """Batch to complex spectra of (channels, frames, bins), for the named channels."""
+
+    def __init__(self, settings: Framing, window: np.ndarray, channels: Sequence[Channel]) -> None:
+        self.settings, self.channels = settings, channels
+        # NumPy stays in single precision only when it normalises, so the window undoes that.
+        self.window = (window * settings.fft_samples).astype(np.float32)
+        self.padded = np.zeros((0, 0, 0), np.float32)
+
+    def __call__(self, batch: np.ndarray) -> np.ndarray:
+        # The transform is linear, so it can come first: two FFTs then serve four channels.
+        if len(batch) < len(self.channels):
+            return mix(self._spectra(batch), self.channels)
+        return self._spectra(mix(batch, self.channels))
+
+    def _spectra(self, batch: np.ndarray) -> np.ndarray:
+        framed = frames(batch, self.settings)
+        if self.padded.shape[:2] != framed.shape[:2]:
+            self.padded = np.zeros((*framed.shape[:2], self.settings.fft_samples), np.float32)
+        np.multiply(framed, self.window, out=self.padded[..., : len(self.window)])
+        return np.fft.rfft(self.padded, norm="forward")
+
+
+def frame_energies(batch: np.ndarray, settings: Framing) -> np.ndarray:
+    """Sums of squared samples, without a window, as (frames, named channels)."""
+    framed = frames(mix(batch, settings.channels), settings)
+    return np.vecdot(framed, framed).T
