@@ -10,7 +10,7 @@ from sedflow.features.filters import Bank, cosine_basis
 from sedflow.features.settings import HtkFeatures
 from sedflow.features.spectra import Transform, batches, cosine_window, frame_energies
 
-SCALE = 32767.0**2  # HTK's energies are those of 16-bit integers
+SCALE = 32768.0**2  # HTK's energies are those of 16-bit integers
 FLOOR = 1.0  # on that scale: below the rounding noise of 16-bit audio
 LIFTER = 22
 
