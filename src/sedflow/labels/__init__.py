@@ -1,0 +1,1 @@
+"""Label files as users bring them and take them away."""

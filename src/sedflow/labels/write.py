@@ -1,0 +1,98 @@
+"""Events as a DCASE table, Raven selection tables or Audacity label tracks."""
+
+import sys
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from typing import Literal, get_args
+
+from sedflow.errors import UserError
+from sedflow.events import Event, EventTable
+from sedflow.files import write_text
+from sedflow.labels.pairing import AUDIO_SUFFIX
+from sedflow.labels.spreadsheet import format_tsv, quote
+
+Format = Literal["dcase", "raven", "audacity"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+# With our name in them, these never replace labels that a user keeps beside the audio.
+_SUFFIXES = {"raven": ".sedflow.selections.txt", "audacity": ".sedflow.txt"}
+_RAVEN_HEADER = (
+    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
+    *("Low Freq (Hz)", "High Freq (Hz)", "Begin File", "Annotation", "Confidence"),
+)
+
+
+def write_events(
+    table: EventTable, path: Path | None, format: Format = "dcase", high_hz: float = 8000
+) -> None:
+    """Write to `path`, or to standard output. Raven's boxes reach from 0 Hz up to `high_hz`.
+
+    Raven and Audacity get a file per recording in the folder `path`. A single recording goes
+    to that very file, if `path` has a suffix.
+    """
+    check_destination(len(table), path, format)
+    if format == "dcase":
+        _emit(path, _dcase(table))
+        return
+    stems = Counter(AUDIO_SUFFIX.sub("", name).casefold() for name in table)
+    for name, events in table.items():
+        text = _raven(name, events, high_hz) if format == "raven" else _audacity(events)
+        if path is None or (len(table) == 1 and path.suffix and not path.is_dir()):
+            _emit(path, text)
+            continue
+        stem = AUDIO_SUFFIX.sub("", name)
+        file = PurePosixPath((stem if stems[stem.casefold()] == 1 else name) + _SUFFIXES[format])
+        if file.is_absolute() or ".." in file.parts:
+            raise UserError(f"The labels of {name} would be written outside {path}.")
+        _emit(path / file, text)
+
+
+def check_destination(recordings: int, path: Path | None, format: Format) -> None:
+    """Call this before any long work, so that its results have somewhere to go."""
+    if format == "dcase" and path is not None and path.is_dir():
+        raise UserError(f"{path} is a folder. A DCASE table is one file: name that with -o.")
+    if format != "dcase" and recordings > 1 and (path is None or path.is_file()):
+        raise UserError(f"The {format} format has a file per recording. Name a folder with -o.")
+
+
+def _emit(path: Path | None, text: str) -> None:
+    if path is None:
+        sys.stdout.write(text)
+        return
+    try:
+        write_text(path, text)
+    except OSError as error:
+        raise UserError(f"{path}: cannot be written: {error.strerror}.") from error
+
+
+def _dcase(table: EventTable) -> str:
+    header = ["filename", "onset", "offset", "event_label"]
+    if any(event.confidence is not None for events in table.values() for event in events):
+        header.append("confidence")
+    rows: list[tuple[object, ...]] = []
+    for name, events in table.items():
+        cells = [(*_times(event), event.label, _confidence(event)) for event in events]
+        rows += [(name, *each)[: len(header)] for each in cells or [(None,) * 4]]
+    return format_tsv(header, rows)
+
+
+def _raven(name: str, events: list[Event], high_hz: float) -> str:
+    fixed = (0.0, float(high_hz), PurePosixPath(name).name)
+    rows = (
+        (selection, "Spectrogram 1", 1, *_times(event), *fixed, event.label, _confidence(event))
+        for selection, event in enumerate(events, 1)
+    )
+    return format_tsv(_RAVEN_HEADER, rows)
+
+
+def _audacity(events: list[Event]) -> str:
+    return "".join("\t".join((*_times(event), quote(event.label))) + "\n" for event in events)
+
+
+def _times(event: Event) -> tuple[str, str]:
+    # Six places, so that no reader can take the fraction for thousands.
+    return f"{event.onset:.6f}", f"{event.offset:.6f}"
+
+
+def _confidence(event: Event) -> str | None:
+    return None if event.confidence is None else f"{event.confidence:.4f}"

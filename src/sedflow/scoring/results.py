@@ -1,0 +1,175 @@
+"""One system's counts on one set of recordings, and the metrics that follow from them."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from pydantic import TypeAdapter
+from scipy.sparse import coo_array
+
+from sedflow.files import write_text
+
+SEGMENT_S = 1.0
+COLLAR_S = 0.2
+OFFSET_FRACTION = 0.2  # of the reference's length; the offset gets the larger of this and a collar
+
+Metric = Literal[
+    "event_f1",
+    "event_f1_micro",
+    "event_er",
+    "segment_f1",
+    "segment_f1_macro",
+    "segment_er",
+    "segment_accuracy",
+    "psds1",
+    "psds2",
+]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+MACRO_AVERAGED = ("event_f1", "segment_f1_macro")
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric.endswith("_er")
+
+
+def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """NaN where the denominator is 0."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+class Totals(NamedTuple):
+    """Counts summed over recordings: (sums, classes), and (sums,) for the substitutions."""
+
+    hits: np.ndarray
+    references: np.ndarray
+    detections: np.ndarray
+    substitutions: np.ndarray
+
+    def of_class(self, index: int) -> "Totals":
+        hits, references, detections = (counts[:, [index]] for counts in self[:3])
+        return Totals(hits, references, detections, np.zeros_like(self.substitutions))
+
+    @property
+    def deletions(self) -> np.ndarray:
+        return (self.references - self.hits).sum(1) - self.substitutions
+
+    @property
+    def insertions(self) -> np.ndarray:
+        return (self.detections - self.hits).sum(1) - self.substitutions
+
+    def error_rate(self) -> np.ndarray:
+        return ratio(self.substitutions + self.deletions + self.insertions, self.references.sum(1))
+
+    def micro_f1(self) -> np.ndarray:
+        return ratio(2 * self.hits.sum(1), (self.references + self.detections).sum(1))
+
+    def macro_f1(self) -> np.ndarray:
+        """The mean over the classes that have references. One never detected counts 0."""
+        f1 = 2 * self.hits / np.maximum(self.references + self.detections, 1)
+        return ratio(f1.sum(1), (self.references > 0).sum(1))
+
+
+@dataclass
+class Counts:
+    """Of events or of segments. Sparse, as a recording holds few of the classes."""
+
+    cells: list[tuple[int, int, int, int, int]]  # recording, class, hits, references, detections
+    substitutions: list[int]  # by recording
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return np.array(self.cells, int).reshape(-1, 5).T
+
+    def totals(self, weights: np.ndarray, classes: int) -> Totals:
+        """One sum for each row of `weights`, which says how often each recording counts."""
+        recording, label, *counts = self._columns
+        shape = (len(self.substitutions), classes)
+        hits, references, detections = (
+            weights @ coo_array((values, (recording, label)), shape) for values in counts
+        )
+        return Totals(hits, references, detections, weights @ np.array(self.substitutions))
+
+
+@dataclass
+class Curve:
+    """Segment-based, at rising thresholds. It ends where nothing is detected any more."""
+
+    thresholds: list[float]
+    precision: list[float]
+    recall: list[float]
+
+
+@dataclass
+class Psds:
+    overall: float
+    per_class: dict[str, float]
+
+
+@dataclass
+class Result:
+    """A metric that is undefined, or was not computed, is NaN."""
+
+    classes: list[str]  # sorted: those of the reference, and any others that were detected
+    recordings: list[str]
+    segments: list[int]  # the length of each recording
+    segment: Counts
+    event: Counts
+    folds: list[int] = field(default_factory=list)  # of each recording
+    # Segments by reference class (rows) and detected class; the last of each stands for none.
+    confusions: list[list[float]] = field(default_factory=list)
+    curves: dict[str, Curve] = field(default_factory=dict)
+    psds: dict[str, Psds] = field(default_factory=dict)  # "psds1" and "psds2", where asked for
+    notes: list[str] = field(default_factory=list)  # to show beside the scores
+
+    def totals(self, basis: str, weights: np.ndarray | None = None) -> Totals:
+        """The "event" or the "segment" counts; without weights, one sum over all recordings."""
+        counts = {"event": self.event, "segment": self.segment}[basis]
+        return counts.totals(self._all() if weights is None else weights, len(self.classes))
+
+    def value(self, metric: str, label: str | None = None) -> float:
+        """Pooled over all recordings, overall or for one class."""
+        if psds := self.psds.get(metric):
+            return psds.overall if label is None else psds.per_class.get(label, math.nan)
+        return float(self.weighted(metric, self._all(), label)[0])
+
+    def per_class(self, metric: str) -> dict[str, float]:
+        return {label: self.value(metric, label) for label in self.classes}
+
+    def mean_of_folds(self, metric: str) -> float:
+        """Each fold scored alone, then averaged over those that have a score."""
+        if not self.folds:
+            return math.nan
+        by_fold = self.weighted(metric, 1.0 * np.equal.outer(np.unique(self.folds), self.folds))
+        return float(ratio(np.nansum(by_fold), np.isfinite(by_fold).sum()))
+
+    def weighted(self, metric: str, weights: np.ndarray, label: str | None = None) -> np.ndarray:
+        """The metric for each row of `weights`, (rows, recordings). PSDS has no such form."""
+        if metric not in METRICS:
+            raise KeyError(metric)
+        if metric.startswith("psds") or (label is not None and label not in self.classes):
+            return np.full(len(weights), np.nan)
+        totals = self.totals(metric.partition("_")[0], weights)
+        if label is not None:
+            totals = totals.of_class(self.classes.index(label))
+        if metric == "segment_accuracy":
+            wrong = (totals.references + totals.detections - 2 * totals.hits).sum(1)
+            return 1 - ratio(wrong, weights @ np.array(self.segments) * totals.hits.shape[1])
+        if lower_is_better(metric):
+            return totals.error_rate()
+        return totals.macro_f1() if metric in MACRO_AVERAGED else totals.micro_f1()
+
+    def _all(self) -> np.ndarray:
+        return np.ones((1, len(self.recordings)))
+
+    def save(self, path: Path) -> None:
+        write_text(path, _JSON.dump_json(self).decode())
+
+    @staticmethod
+    def load(path: Path) -> "Result":
+        return _JSON.validate_json(path.read_bytes())
+
+
+_JSON = TypeAdapter(Result)
