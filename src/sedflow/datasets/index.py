@@ -7,7 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from sedflow.cache import CACHE
+import soundfile
+
+from sedflow.audio import SUFFIXES, AudioInfo, probe, read_blocks
+from sedflow.cache import CACHE, RESULTS
 from sedflow.datasets.manifest import Recording
 from sedflow.datasets.settings import MAX_RECORDINGS
 from sedflow.errors import UserError
@@ -21,10 +24,8 @@ def index_audio(
     folder: Path, part: str, filenames: Iterable[str] | None = None
 ) -> tuple[list[Recording], list[str]]:
     """The readable recordings, in order, and a problem for each of the others."""
-    from sedflow.audio import probe  # the planner only takes fingerprints
-
     names = list_audio(folder) if filenames is None else list(filenames)
-    formats, problems = recall(folder, names, "format", probe)
+    formats, problems = recall(folder, names, "format", _inspect)
     checksums, more_problems = recall(folder, list(formats), "checksum", checksum)
     recordings = [
         Recording(part, name, f"{folder}/{name}", digest, *formats[name])
@@ -47,9 +48,7 @@ def fingerprint(path: Path, filenames: Sequence[str] | None = None) -> str:
 
 
 def list_audio(folder: Path) -> list[str]:
-    from sedflow.audio import is_audio
-
-    names = [name for name in list_files(folder) if is_audio(name)]
+    names = [name for name in list_files(folder) if name[name.rfind(".") :].lower() in SUFFIXES]
     if len(names) > MAX_RECORDINGS:
         raise UserError(f"{folder} holds over {MAX_RECORDINGS:,} recordings: use a part of it")
     return names
@@ -58,22 +57,23 @@ def list_audio(folder: Path) -> list[str]:
 def list_files(folder: Path) -> list[str]:
     """Sorted paths below `folder`, less hidden files and the results of a study inside it."""
     names: list[str] = []
-    results = CACHE.parent.resolve()
+    seen = {folder.resolve(), RESULTS.resolve()}  # also ends a loop of links
 
-    def visit(real: Path, prefix: str, above: frozenset[Path]) -> None:
+    def visit(real: Path, prefix: str) -> None:
         with os.scandir(real) as entries:
-            for entry in entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
                 if entry.name.startswith("."):
                     continue
                 if not entry.is_dir():
                     names.append(prefix + entry.name)
-                elif (inner := Path(entry).resolve()) not in above:
-                    visit(inner, f"{prefix}{entry.name}/", above | {inner})
+                elif (inner := Path(entry).resolve()) not in seen:
+                    seen.add(inner)
+                    visit(inner, f"{prefix}{entry.name}/")
         if len(names) > MAX_FILES:
             raise UserError(f"{folder} holds over {MAX_FILES:,} files: name a folder inside it")
 
     try:
-        visit(folder.resolve(), "", frozenset({results, folder.resolve()}))
+        visit(folder, "")
     except OSError as error:
         raise UserError(f"cannot list {error.filename}: {error.strerror}") from None
     return sorted(names)
@@ -107,3 +107,11 @@ def recall(
         finally:  # an interrupted pass over a large archive is not lost
             write_json(memory, known)
     return {name: known[name][1] for name in stamps}, problems
+
+
+def _inspect(path: Path) -> AudioInfo:
+    info = probe(path)
+    if soundfile.info(os.fsencode(path)).subtype in ("FLOAT", "DOUBLE"):
+        for _ in read_blocks(path, info.sample_rate_hz):  # only these can hold NaN
+            pass
+    return info

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, model
 
 from sedflow.settings import Settings
 
+TEST = "test"  # the name of the one test set that these datasets can have
 MAX_RECORDINGS = 500_000
 MAX_CLASSES = 1_000
 MAX_FOLDS = 100
@@ -37,6 +38,7 @@ class Folder(DatasetBase):
     audio: Path
     labels: Path | None = None
     tags: Path | None = None
+    tagged_audio: Path | None = None  # if the tagged recordings are not in `audio`
     unlabelled: Path | None = None
     test_audio: Path | None = None
     test_labels: Path | None = None
@@ -47,10 +49,21 @@ class Folder(DatasetBase):
     skip_bad_audio: bool = False  # go on without recordings that are missing or unreadable
     seed: NonNegativeInt = 0
 
+    @property
+    def audio_folders(self) -> list[Path]:
+        folders = (self.audio, self.tagged_audio, self.unlabelled, self.test_audio)
+        return [path for path in folders if path]
+
+    @property
+    def tables(self) -> list[Path]:
+        return [path for path in (self.labels, self.tags, self.test_labels) if path]
+
     @model_validator(mode="after")
     def _can_be_trained_and_scored(self) -> Self:
         if (self.test_audio is None) != (self.test_labels is None):
             raise ValueError("a test set needs both its audio and its labels")
+        if self.tagged_audio and not self.tags:
+            raise ValueError("tagged audio needs its table of tags")
         if self.labels is None and self.tags is None:
             raise ValueError("there is nothing to learn from: give labels, tags or both")
         if self.labels is None and self.test_labels is None:

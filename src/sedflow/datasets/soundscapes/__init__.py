@@ -1,0 +1,1 @@
+"""Generated recordings, whose labels are exact."""

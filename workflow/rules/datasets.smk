@@ -1,0 +1,3 @@
+use rule job as soundscapes with:
+    wildcard_constraints:
+        stage="soundscapes",

@@ -1,0 +1,4 @@
+from sedflow.datasets.soundscapes.stage import soundscape_manifest
+from sedflow.job import run
+
+run(soundscape_manifest)
