@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 RESULTS = Path("results")
 CACHE = RESULTS / "cache"
+LINKED_PACKAGE = CACHE / "python" / "sedflow"
 DIGEST_LENGTH = 16
 
 
@@ -36,3 +37,9 @@ class Slot(NamedTuple):
     @property
     def lock(self) -> Path:
         return Path(CACHE, "locks", self.stage, self.digest)
+
+
+def planned_slots() -> list[Slot]:
+    """Of every job that was ever planned here and not cleaned away."""
+    specs = sorted((CACHE / "specs").glob("*/[!.]*.json"))
+    return [Slot(spec.parent.name, spec.stem) for spec in specs]

@@ -112,6 +112,11 @@ def ancestry(jobs: Iterable[Job], include: Callable[[Job], bool] = lambda job: T
     return ordered
 
 
+def unfinished(jobs: Iterable[Job]) -> list[Job]:
+    """What must run for these jobs to have their outputs."""
+    return ancestry(jobs, lambda job: not job.output.exists())
+
+
 def _plain(value: Any, name_job: Callable[[Job], str], side: str) -> Any:
     match value:
         case str() | int() | float() | None:

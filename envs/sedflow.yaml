@@ -1,0 +1,31 @@
+# What jobs import under `--sdm conda`. The versions are those of pyproject.toml.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - filelock==4.7.0
+      - h5py==3.14.0
+      - jinja2==3.1.6
+      - keras==3.16.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - pandas==2.3.3
+      - pydantic==2.14.4
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - sed_eval==0.2.1
+      - sed_scores_eval==0.0.4
+      - setuptools==80.10.2
+      - soundfile==0.14.0
+      - soxr==1.2.0
+      - tensorflow==2.22.1
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
+      - yt-dlp>=2026.12.12

@@ -1,0 +1,36 @@
+# Copy this folder to add your site's account and partitions.
+executor: slurm
+jobs: 50
+# The most threads in one job, and so the most jobs of a group that run side by side.
+cores: 8
+local-cores: 2
+latency-wait: 60
+keep-going: true
+# Attempt N gets N times the memory and the time. Training resumes from its last checkpoint.
+retries: 2
+# Needs no accounting database.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10
+
+# Short jobs share a submission.
+groups:
+  features: features
+  export: detection
+  activity: detection
+  predict: detection
+  fuse: detection
+  tune: detection
+  decode: detection
+  assemble: detection
+  score: detection
+  tables: detection
+  report: detection
+group-components:
+  features: 8
+
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: cpu
+# set-resources:
+#   train:
+#     slurm_partition: gpu

@@ -1,0 +1,58 @@
+"""The stages that run a detector over an archive. A bad file is named, and stops no other."""
+
+import sys
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sedflow.detection.detector import Detector
+from sedflow.errors import UserError
+from sedflow.events import EventTable, load_events, save_events
+from sedflow.files import read_json, write_json, write_text
+from sedflow.labels.write import Format, write_events
+from sedflow.publishing import checksums
+
+MAX_SHOWN = 20
+
+
+def detect_shard(
+    detector: Path,
+    contents: dict[str, str],
+    recordings: dict[str, Path],
+    threshold: float | None,
+    output: Path,
+) -> None:
+    """`contents` are the checksums that the detector had when this job was planned."""
+    loaded = Detector.load(detector)
+    if checksums(detector) != contents:
+        raise UserError(f"{detector} changed during this run. Run the same command again.")
+    events: EventTable = {}
+    problems = []
+    for name, path in tqdm(recordings.items(), unit="file", mininterval=10):
+        try:
+            events[name] = loaded.detect(path, threshold=threshold)
+        except UserError as error:
+            problems.append(str(error))
+            tqdm.write(str(error), file=sys.stderr)
+    save_events(output / "events.json", events)
+    write_json(output / "problems.json", problems)
+
+
+def collect(shards: list[Path], format: Format, output: Path) -> None:
+    found = [pair for shard in shards for pair in load_events(shard / "events.json").items()]
+    problems = sorted(each for shard in shards for each in read_json(shard / "problems.json"))
+    folder = output / "published"
+    destination = folder / ("events.tsv" if format == "dcase" else "events")
+    write_events(dict(sorted(found)), destination, format)
+    summary = f"{sum(len(events) for _, events in found):,} events in {len(found):,} recordings.\n"
+    if problems:
+        write_text(folder / "problems.txt", "".join(f"{each}\n" for each in problems))
+        summary += f"Left out as unreadable: {len(problems):,}. See problems.txt.\n"
+    write_text(folder / "summary.txt", summary)
+    write_json(output / "problems.json", problems)
+
+
+def refuse_bad_files(collected: Path, output: Path) -> None:
+    """Runs once the rest is published, so that the run's exit status tells of what is missing."""
+    if problems := read_json(collected / "problems.json"):
+        raise UserError("\n  ".join(["some files could not be read:", *problems[:MAX_SHOWN]]))

@@ -1,0 +1,47 @@
+"""The jobs that run a detector over a large archive."""
+
+import os
+from pathlib import Path
+
+from sedflow.audio import find_audio
+from sedflow.config.schema import Archive
+from sedflow.errors import UserError
+from sedflow.plan.jobs import Identified, Job, digest_of
+from sedflow.plan.shards import in_shards
+from sedflow.publishing import checksums
+
+BYTES_PER_MINUTE_OF_WORK = 2e6  # an hour of compressed audio may be only 30 MB
+
+
+def archive_job(name: str, archive: Archive) -> Job:
+    """Files are known by size and time of change: hashing would cost as much as detecting."""
+    if not archive.detector.is_dir():
+        raise UserError(
+            f"Archive {name}: there is no detector at {archive.detector}. "
+            "Run the experiment that trains it first."
+        )
+    found = find_audio(archive.audio) if archive.audio.is_dir() else []
+    if not found:
+        raise UserError(f"Archive {name}: there is no folder with audio at {archive.audio}.")
+    paths = {path.relative_to(archive.audio).as_posix(): path for path in found}
+    contents = checksums(archive.detector)
+    shards = []
+    for number, names in in_shards(paths, archive.shards).items():
+        states = {each: _state(paths[each]) for each in names}
+        audio = [(each, s.st_size, s.st_mtime_ns, s.st_mode) for each, s in states.items()]
+        arguments = {
+            "detector": Identified(archive.detector, {"detector": digest_of(contents)}),
+            "contents": Identified(contents, None),
+            "recordings": Identified({n: paths[n] for n in names}, {"audio": digest_of(audio)}),
+            "threshold": archive.threshold,
+        }
+        minutes = round(10 + sum(s.st_size for s in states.values()) / BYTES_PER_MINUTE_OF_WORK)
+        title = f"detect events in {name} (shard {number})"
+        shards.append(Job("detect", title, arguments, memory_mb=1000, minutes=minutes))
+    arguments = {"shards": shards, "format": archive.format}
+    return Job("collect", f"collect the events of {name}", arguments, memory_mb=4000)
+
+
+def _state(path: Path) -> os.stat_result:
+    """A broken link is left for its job to report, with the other bad files."""
+    return path.stat(follow_symlinks=path.exists())

@@ -1,0 +1,94 @@
+"""One run of the workflow, as its main process sees it."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sedflow.bundle import PACKAGE
+from sedflow.cache import CACHE, LINKED_PACKAGE
+from sedflow.cleaning import sweep_partial_files
+from sedflow.config.schema import Study
+from sedflow.errors import UserError
+from sedflow.exits import plain_errors
+from sedflow.plan.explain import explain
+from sedflow.plan.jobs import Job, ancestry, unfinished
+from sedflow.plan.specs import write_specs
+from sedflow.plan.targets import CLEAN, Targets
+from sedflow.publishing import is_published
+
+
+class WorkflowRun:
+    def __init__(self, study: Study) -> None:
+        self.study, self.targets = study, Targets(study)
+        self._lock = FileLock(CACHE / "run.lock", thread_local=False)
+        self._indexing: dict[str, list[Job]] = {}
+        self._planned: dict[str, list[Job]] = {}
+
+    def inputs(self, target: str, executing: bool) -> list[str]:
+        """Of a target's rule. Snakemake asks again each time that one of its manifests is made."""
+        with plain_errors():
+            if executing and not self._lock.is_locked:
+                self._take_folder()
+            if target not in self._indexing:
+                manifests = self.targets.manifests(target)
+                self._indexing[target] = [job for job in manifests if not job.output.exists()]
+                self._announce(target, self._indexing[target])
+            indexing = self._indexing[target]
+            if target not in self._planned and all(job.output.exists() for job in indexing):
+                self._planned[target] = self._plan(target)
+            return [str(job.output) for job in indexing + self._planned.get(target, [])]
+
+    def summaries(self) -> str:
+        """Of the targets that were asked for and are complete."""
+        folders = [
+            Path(last[0].values["folder"])
+            for target, last in self._planned.items()
+            if target != CLEAN and last[0].output.exists() and self._lock.is_locked
+        ]
+        return "".join(
+            f"\n{(folder / 'summary.txt').read_text('utf-8').rstrip()}\n\n"
+            f"The results are in {folder.absolute()}\n"
+            for folder in folders
+        )
+
+    def _take_folder(self) -> None:
+        """The system lets go of this lock when the process ends, however it ends."""
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise UserError(
+                f"Another run is working in {Path.cwd()}. Wait for it to end, or stop it."
+            ) from None
+        sweep_partial_files()
+
+    def _plan(self, target: str) -> list[Job]:
+        last = self.targets.plan(target)
+        # This job's output is only a stamp: it counts while what the job did still holds.
+        done = last[0].values
+        if target == CLEAN or not is_published(Path(done["folder"]), done["edition"]):
+            shutil.rmtree(last[0].output, ignore_errors=True)
+        self.targets.remember(target, self._announce(target, last))
+        return last
+
+    def _announce(self, target: str, last: list[Job]) -> list[Job]:
+        jobs = ancestry(last)
+        write_specs(jobs, self.study.resources)
+        if target == CLEAN and last:
+            _say(f"To remove: the files of {len(last[0].values['unused'])} unused jobs.")
+        elif coming := unfinished(last):
+            _say(explain(target, coming))
+        return jobs
+
+
+def link_package() -> None:
+    """Lets a conda environment import sedflow, and nothing else that is installed beside it."""
+    if LINKED_PACKAGE.resolve() != PACKAGE:
+        LINKED_PACKAGE.parent.mkdir(parents=True, exist_ok=True)
+        LINKED_PACKAGE.unlink(missing_ok=True)
+        LINKED_PACKAGE.symlink_to(PACKAGE)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

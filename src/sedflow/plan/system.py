@@ -1,0 +1,138 @@
+"""The jobs from a system's trained networks to its events and its detector."""
+
+from functools import cache, cached_property
+from importlib.metadata import version
+
+from sedflow.config.schema import Study
+from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
+from sedflow.detection.settings import SegmentDecoder, TunedDecoder
+from sedflow.errors import UserError
+from sedflow.plan.jobs import Job
+from sedflow.plan.training import Member, Trainer, members_of
+from sedflow.training.settings import Rnn
+
+
+@cache
+def sedflow_version() -> str:
+    return version("sedflow")
+
+
+class SystemPlan:
+    """One system, on the trainer's dataset with its seed.
+
+    The strong part is scored by cross-validation, and a test set by the detector's networks.
+    """
+
+    def __init__(self, name: str, study: Study, trainer: Trainer) -> None:
+        self.name, self.system = name, study.systems[name]
+        self.trainer, self.data = trainer, trainer.data
+        members = [
+            member
+            for each in study.fused(name)
+            for member in members_of(each, study.systems[each], self.data)
+        ]
+        self.members = list({(m.features, m.model): m for m in members}.values())
+
+    def trained(self, part: str, stop_on_test_fold: bool = False) -> list[Job]:
+        return [job for m in self.members for job in self._trained(m, part, stop_on_test_fold)]
+
+    def decoded(self, part: str, stop_on_test_fold: bool = False) -> Job:
+        arguments = {
+            "decoder": self.system.decoder,
+            "manifest": self.data.view([part], labelled=TRAINING_PARTS),
+            "scores": self._scores(part, stop_on_test_fold),
+            "part": part,
+            "activity": self._activity,
+            "tuning": self._tuning(stop_on_test_fold),
+        }
+        title = f"decode {self.name} {self._where(part, stop_on_test_fold)}"
+        return Job("decode", title, arguments, minutes=self.data.minutes([part], 200))
+
+    def detector(self) -> Job:
+        manifest = self.data.view([], labelled=TRAINING_PARTS)
+        provenance = {
+            "sedflow": sedflow_version(),
+            "system": self.name,
+            "dataset": self.data.name,
+            "seed": self.trainer.seed,
+            "final": self.system.final,
+            "models": [member.model for member in self.members],
+            "training_data": manifest.identity,
+        }
+        arguments = {
+            "decoder": self.system.decoder,
+            "manifest": manifest,
+            "features": [member.features for member in self.members],
+            "networks": [self._networks(member, None) for member in self.members],
+            "activity": self._activity,
+            "tuning": self._tuning(),
+            "provenance": provenance,
+        }
+        return Job("assemble", f"assemble {self.name} {self.trainer.where()}", arguments)
+
+    def _where(self, part: str | None, stop_on_test_fold: bool) -> str:
+        details = ["cross-validation" if part == STRONG else part or "detector"]
+        return self.trainer.where(*details, *["stopped on the test fold"] * stop_on_test_fold)
+
+    def _trained(self, member: Member, part: str | None, stop_on_test_fold: bool) -> list[Job]:
+        if part == STRONG:
+            return self.trainer.folds(member, stop_on_test_fold)
+        return self.trainer.final(member, self.system.final)
+
+    def _networks(self, member: Member, part: str | None, stop_on_test_fold: bool = False) -> Job:
+        trained = self._trained(member, part, stop_on_test_fold)
+        where = self._where(STRONG if part == STRONG else None, stop_on_test_fold)
+        return Job("export", f"export {member.name} {where}", {"trained": trained})
+
+    def _scores(self, part: str, stop_on_test_fold: bool) -> Job:
+        where = self._where(part, stop_on_test_fold)
+        predictions = [
+            Job(
+                "predict",
+                f"predict {member.name} {where}",
+                {
+                    "networks": self._networks(member, part, stop_on_test_fold),
+                    "manifest": self.data.view([part]),
+                    "stores": self.data.stores(member.features, [part], member.name),
+                    "part": part,
+                    "activity": self._activity if isinstance(member.model, Rnn) else None,
+                },
+                minutes=self.data.minutes([part], 5),
+            )
+            for member in self.members
+        ]
+        if len(predictions) == 1:
+            return predictions[0]
+        return Job("fuse", f"fuse {self.name} {where}", {"scores": predictions})
+
+    @cached_property
+    def _activity(self) -> Job | None:
+        decoder = self.system.decoder
+        if not isinstance(decoder, SegmentDecoder):
+            return None
+        parts = [STRONG, *self.data.test_sets]
+        curve, vad = decoder.curve(self.data.sample_rate_hz), f"the {decoder.vad} VAD"
+        arguments = {
+            "decoder": decoder,
+            "manifest": self.data.view(parts),
+            "stores": self.data.stores(curve, parts, vad),
+        }
+        title = f"find activity for {self.name} ({self.data.name})"
+        return Job("activity", title, arguments, minutes=self.data.minutes(parts, 200))
+
+    def _tuning(self, stop_on_test_fold: bool = False) -> Job | None:
+        if not isinstance(self.system.decoder, TunedDecoder):
+            return None
+        if not self.data.folds:
+            raise UserError(
+                f"System {self.name} tunes its decoder on events with times, and dataset "
+                f"{self.data.name} has only tags. Give it `labels`, or put this under `systems:` "
+                f"in config.yaml:\n  {self.name}: {{decoder: {{kind: threshold}}}}"
+            )
+        arguments = {
+            "manifest": self.data.view([], labelled=[STRONG]),
+            "scores": self._scores(STRONG, stop_on_test_fold),
+        }
+        title = f"tune {self.name} {self._where(STRONG, stop_on_test_fold)}"
+        minutes = self.data.minutes([STRONG], 10)
+        return Job("tune", title, arguments, memory_mb=4000, minutes=minutes)

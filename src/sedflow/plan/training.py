@@ -1,0 +1,140 @@
+"""The jobs that train and export one member of a system: a model on a set of features."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sedflow.config.presets import mono_overrides, system_names
+from sedflow.config.schema import Resources, System
+from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
+from sedflow.datasets.splits import Split
+from sedflow.errors import UserError
+from sedflow.features.settings import Features
+from sedflow.plan.dataset import DatasetPlan
+from sedflow.plan.jobs import Identified, Job
+from sedflow.training.adapt import adapt_features, adapt_model
+from sedflow.training.cost import training_cost
+from sedflow.training.settings import Compact, DenseCrnn, MeanTeacher, Model, Trained
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    features: Features
+    model: Model
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """What it learns from."""
+        return TRAINING_PARTS if isinstance(self.model, MeanTeacher | Compact) else (STRONG,)
+
+    @property
+    def stops_early(self) -> bool:
+        return isinstance(self.model, Trained) and self.model.stops_early
+
+
+def members_of(name: str, system: System, data: DatasetPlan) -> list[Member]:
+    """With everything filled in that the settings leave to the data."""
+    features = data.at_own_rate(system.features or adapt_features(data.manifest), name)
+    if features.binaural:
+        _require_stereo(name, data)
+    model = system.model
+    if isinstance(model, Compact):
+        model = adapt_model(model, features, data.manifest)
+    if not system.per_channel or len(features.channels) == 1:
+        return [Member(name, features, model)]
+    return [
+        Member(f"{name}, {channel}", features.model_copy(update={"channels": (channel,)}), model)
+        for channel in features.channels
+    ]
+
+
+def _require_stereo(name: str, data: DatasetPlan) -> None:
+    if mono := [each for each in data.manifest.recordings if each.channels < 2]:
+        cure = mono_overrides(name) if name in system_names() else {}
+        cure = cure or {"features": {"channels": ["mean"]}}
+        raise UserError(
+            f"System {name} takes binaural features, but dataset {data.name} has {len(mono)} mono "
+            f"recordings, such as {mono[0].path}. To give it mono features, put this under "
+            f"`systems:` in config.yaml:\n  {name}: {json.dumps(cure).replace(chr(34), '')}"
+        )
+
+
+class Trainer:
+    """For one dataset and seed. Systems with equal members get the very same jobs."""
+
+    def __init__(self, data: DatasetPlan, seed: int, folds_per_job: int, resources: Resources):
+        self.data, self.seed = data, seed
+        self._folds_per_job, self._resources = folds_per_job, resources
+        self._jobs: dict[tuple[Features, Model, tuple[Split, ...]], Job] = {}
+
+    def where(self, *details: str) -> str:
+        """The end of a job's title."""
+        return f"({', '.join([self.data.name, *details, f'seed {self.seed}'])})"
+
+    def folds(self, member: Member, stop_on_test_fold: bool = False) -> list[Job]:
+        stop_on: Literal["held-out", "test-fold", "nothing"] = "nothing"
+        if member.stops_early:
+            stop_on = "test-fold" if stop_on_test_fold else "held-out"
+        splits = tuple(Split(fold=fold, stop_on=stop_on) for fold in self.data.folds)
+        starts = range(0, len(splits), self._folds_per_job)
+        return [self._train(member, splits[i : i + self._folds_per_job]) for i in starts]
+
+    def final(self, member: Member, how: str) -> list[Job]:
+        """The jobs whose networks go into the detector."""
+        if not self.data.folds:
+            if member.parts == (STRONG,):
+                raise UserError(
+                    f"System {member.name} learns only from events with times, and dataset "
+                    f"{self.data.name} has only tags. Give it `labels`, or use the system default."
+                )
+            return [self._train(member, (Split(stop_on="nothing"),))]
+        if how == "refit":
+            return [self._train(member, (Split(stop_on="nothing"),))]
+        if how == "single" and self.data.test_sets:
+            split = Split(stop_on="held-out" if member.stops_early else "nothing")
+            return [self._train(member, (split,))]
+        return self.folds(member)
+
+    def _train(self, member: Member, splits: tuple[Split, ...]) -> Job:
+        key = (member.features, member.model, splits)
+        if key not in self._jobs:
+            self._jobs[key] = self._new_job(member, splits)
+        return self._jobs[key]
+
+    def _new_job(self, member: Member, splits: tuple[Split, ...]) -> Job:
+        data, model = self.data, member.model
+        details = [" ".join(split.name for split in splits)]
+        details += ["stopped on the test fold"] * (splits[0].stop_on == "test-fold")
+        arguments = {
+            "model": model,
+            "features": member.features,
+            "manifest": data.view([], labelled=member.parts),
+            "stores": data.stores(member.features, member.parts, member.name),
+            "splits": splits,
+            "seed": self.seed,
+        }
+        memory_mb, minutes = training_cost(model, member.features, data.manifest)
+        cost = {"memory_mb": round(memory_mb), "minutes": round(minutes * len(splits))}
+        if not isinstance(model, Trained):
+            return Job("fit", f"train {member.name} {self.where(*details)}", arguments, **cost)
+
+        previous = None
+        if isinstance(model, DenseCrnn):
+            details.append(f"stage {len(model.cells)}")
+            if earlier := model.previous_stage():
+                previous = self._train(replace(member, model=earlier), splits)
+        is_refit = member.stops_early and splits[0].stop_on == "nothing"
+        arguments |= {
+            "previous": previous,
+            "epochs_from": self.folds(member) if is_refit else [],
+            "gpu": Identified(self._resources.gpu, None),
+        }
+        return Job(
+            "train",
+            f"train {member.name} {self.where(*details)}",
+            arguments,
+            threads=self._resources.training_threads,
+            gpu=self._resources.gpu,
+            **cost,
+        )

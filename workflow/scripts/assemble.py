@@ -1,0 +1,4 @@
+from sedflow.detection.assemble import assemble
+from sedflow.job import run
+
+run(assemble)

@@ -1,0 +1,4 @@
+from sedflow.cleaning import clean
+from sedflow.job import run
+
+run(clean)

@@ -1,0 +1,4 @@
+from sedflow.detection.archive import collect
+from sedflow.job import run
+
+run(collect)

@@ -1,0 +1,4 @@
+from sedflow.detection.listing import list_events
+from sedflow.job import run
+
+run(list_events)

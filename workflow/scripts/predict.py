@@ -1,0 +1,4 @@
+from sedflow.detection.predict import predict
+from sedflow.job import run
+
+run(predict)

@@ -1,0 +1,4 @@
+from sedflow.job import run
+from sedflow.publishing import publish
+
+run(publish)

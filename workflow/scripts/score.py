@@ -1,0 +1,4 @@
+from sedflow.job import run
+from sedflow.scoring.stage import score_runs
+
+run(score_runs)
