@@ -18,9 +18,21 @@ include: "workflow/rules/training.smk"
 include: "workflow/rules/detection.smk"
 include: "workflow/rules/reporting.smk"
 include: "workflow/rules/archives.smk"
+include: "workflow/rules/cleaning.smk"
 
 
 # A cluster job reads this file again, but plans nothing.
 if workflow.is_main_process:
+    RUN = start_run()
+    shorten_screen()
 
-    include: "workflow/rules/targets.smk"
+    # Each experiment, each of its tables as <experiment>-<table>, each archive, and `clean`.
+    for target in [*RUN.targets.names, "clean"]:
+
+        rule:
+            name:
+                target
+            input:
+                target_inputs(target),
+            default_target: target == RUN.study.default_target and not IS_MODULE
+            localrule: True
