@@ -8,9 +8,8 @@ from typing import Self
 
 from sedflow.errors import UserError
 from sedflow.events import EventTable
-from sedflow.labels.columns import roles
 from sedflow.labels.pairing import AUDIO_SUFFIX
-from sedflow.labels.rows import EVENTS, EventRows, column_named
+from sedflow.labels.rows import EVENTS, EventRows
 from sedflow.labels.table import MAX_BYTES, Kind, Row, cell, read_table
 
 PROBLEMS_SHOWN = 20
@@ -58,7 +57,7 @@ class Tags(Reading):
     tags: dict[str, list[str]] = field(default_factory=dict)
 
 
-def read_labels(path: Path, group_column: str | None = None) -> Labels:
+def read_labels(path: Path, group_column: str = "group") -> Labels:
     """Read a table, or a folder with a file per recording. What is wrong goes to `problems`."""
     labels = Labels()
     try:
@@ -73,19 +72,14 @@ def read_labels(path: Path, group_column: str | None = None) -> Labels:
     return labels
 
 
-def read_tags(path: Path, group_column: str | None = None) -> Tags:
+def read_tags(path: Path, group_column: str = "group") -> Tags:
     """Each recording's classes, from rows that hold one or several. A row may hold none."""
     tags = Tags()
     try:
         table = read_table(path, TAGS)
+        columns = table.columns(group_column)
     except UserError as error:
         return Tags(problems=[str(error)])
-    columns = {role: found[0] for role, found in roles(table.header).items()}
-    try:
-        if group_column is not None:
-            columns["group"] = column_named(table, group_column)
-    except UserError as error:
-        tags.problems.append(f"{path}: {error}")
     for row in table.rows:
         try:
             name = _filename(row, columns["filename"])
@@ -100,7 +94,7 @@ def read_tags(path: Path, group_column: str | None = None) -> Tags:
 def read_filenames(path: Path) -> list[str]:
     """The recordings that a table names, each once."""
     table = read_table(path, FILENAMES)
-    column = roles(table.header).get("filename", [0])[0]
+    column = table.columns().get("filename")
     return list(dict.fromkeys(filter(None, (cell(row, column) for row in table.rows))))
 
 
@@ -134,13 +128,10 @@ def _label_files(folder: Path, labels: Labels) -> dict[Path, str]:
     return names
 
 
-def _add_file(labels: Labels, file: Path, own_name: str, group_column: str | None) -> None:
+def _add_file(labels: Labels, file: Path, own_name: str, group_column: str) -> None:
     table = read_table(file, EVENTS)
-    try:
-        rows = EventRows(table, group_column)
-    except UserError as error:
-        raise UserError(f"{file}: {error}") from error
-    labels.notes += [f"{file}: {note}" for note in rows.notes]
+    rows = EventRows(table, group_column)
+    labels.notes += rows.notes
     has_names = "filename" in rows.columns
     if not has_names or (not table.rows and "selection" in rows.columns):
         labels.events.setdefault(own_name, [])

@@ -42,17 +42,14 @@ EVENTS = Kind(
 
 
 class EventRows:
-    """Reads the rows of one table. Its errors give the cause; the caller adds the place."""
+    """Reads the rows of one table. A row's error gives the cause; the caller adds the line."""
 
-    def __init__(self, table: Table, group_column: str | None) -> None:
+    def __init__(self, table: Table, group_column: str) -> None:
         self.table = table
         self.notes: list[str] = []
-        found = roles(table.header)
-        self.columns = {role: columns[0] for role, columns in found.items()}
-        if group_column is not None:
-            self.columns["group"] = column_named(table, group_column)
+        self.columns = table.columns(group_column)
         if table.rows:
-            self.columns["label"] = self._label_column(found.get("label", []))
+            self.columns["label"] = self._label_column()
             self._check_sound_sequence()
 
     def text(self, row: Row, role: str) -> str:
@@ -118,23 +115,25 @@ class EventRows:
         times = (self.text(row, role) for row in self.table.rows for role in ("onset", "offset"))
         return any("." in text and "," not in text for text in times)
 
-    def _label_column(self, known: list[int]) -> int:
-        header = self.table.header
-        spare = spare_columns(header)
-        remarks = [column for column in spare if plain(header[column]) in REMARKS]
-        own = [column for column in spare if column not in remarks]
-        known, own, remarks = (self._in_use(each) for each in (known, own, remarks))
-        if len(known) > 1:
+    def _label_column(self) -> int:
+        """The one with a usual heading, or else the only one that the user added."""
+        path, header = self.table.path, self.table.header
+        usual = roles(header).get("label", [])
+        filled, spare = self._in_use(usual), self._in_use(spare_columns(header))
+        if len(filled) > 1 and plain(header[filled[0]]) != "eventlabel":
             self.notes.append(
-                f"the labels are taken from {header[known[0]]!r}, not from {header[known[1]]!r}. "
-                "To choose a column, call it `event_label`."
+                f"{path}: the labels are taken from {header[filled[0]]!r}, not from "
+                f"{header[filled[1]]!r}. To choose a column, call it `event_label`."
             )
-        candidates = known[:1] or own or roles(header).get("label", [])[:1] or remarks
+        own = [column for column in spare if plain(header[column]) not in REMARKS]
+        # Raven adds an Annotation column whether it is used or not.
+        is_optional = "selection" in self.columns
+        candidates = filled[:1] or (own if is_optional else []) or usual[:1] or own or spare
         if len(candidates) == 1:
             return candidates[0]
         choice = " or ".join(repr(header[column]) for column in candidates)
         cause = f"the labels could be under {choice}" if choice else "no column holds labels"
-        raise UserError(f"{cause}. Call the column of labels `event_label` or `Annotation`.")
+        raise UserError(f"{path}: {cause}. Call the right column `event_label` or `Annotation`.")
 
     def _in_use(self, columns: list[int]) -> list[int]:
         columns = [column for column in columns if column != self.columns.get("group")]
@@ -146,16 +145,9 @@ class EventRows:
         is_raven = plain(self.table.header[self.columns["filename"]]).startswith("begin")
         if is_raven and len({self.text(row, "filename") for row in self.table.rows}) > 1:
             raise UserError(
-                "the times run on over several files. Add the measurement "
+                f"{self.table.path}: the times run on over several files. Add the measurement "
                 "`File Offset (s)` in Raven, and save the table again."
             )
-
-
-def column_named(table: Table, heading: str) -> int:
-    headings = [plain(each) for each in table.header]
-    if plain(heading) not in headings:
-        raise UserError(f"no column is called {heading!r}. There are: {', '.join(table.header)}.")
-    return headings.index(plain(heading))
 
 
 def _base(path: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sedflow.errors import UserError
-from sedflow.labels.columns import number, roles
+from sedflow.labels.columns import number, plain, roles
 from sedflow.labels.pairing import AUDIO_SUFFIX
 from sedflow.labels.spreadsheet import unguard
 
@@ -35,15 +35,29 @@ class Kind(NamedTuple):
 
 @dataclass
 class Table:
+    path: Path
     header: list[str]  # as written, or as it would be written if the file had one
     rows: list[Row]
+
+    def columns(self, group_column: str = "group") -> dict[str, int]:
+        """The column of each role. One that the user chose as the group must be there."""
+        columns = {role: found[0] for role, found in roles(self.header).items()}
+        headings = [plain(heading) for heading in self.header]
+        if plain(group_column) in headings:
+            columns["group"] = headings.index(plain(group_column))
+        elif group_column != "group" and self.rows:
+            raise UserError(
+                f"{self.path}: no column is called {group_column!r}. "
+                f"Choose the group from: {', '.join(self.header)}."
+            )
+        return columns
 
 
 def read_table(path: Path, kind: Kind) -> Table:
     """A file without any text has no header and no rows."""
     lines = _read_lines(path)
     if not any(line.strip() for line in lines):
-        return Table([], [])
+        return Table(path, [], [])
     table = _with_header(path, lines, kind) or _without_header(path, lines, kind)
     if table is None:
         line, text = next((n, text) for n, text in enumerate(lines, 1) if text.strip())
@@ -91,7 +105,7 @@ def _with_header(path: Path, lines: list[str], kind: Kind) -> Table | None:
             if kind.is_header(list(roles(cells))):
                 rows = _split(path, lines, separator, start=line)
                 # Tables that were joined repeat their header.
-                return Table(_stripped(cells), [row for row in rows if row.cells != cells])
+                return Table(path, _stripped(cells), [row for row in rows if row.cells != cells])
             if kind.header_for(_stripped(cells)):
                 break
     return None
@@ -103,13 +117,13 @@ def _without_header(path: Path, lines: list[str], kind: Kind) -> Table | None:
         for row in _each_line(lines, separator):
             if header := kind.header_for(_stripped(row.cells)):
                 start = next((each for each in above if not _is_title(each.cells)), row).line - 1
-                return Table(header, _split(path, lines, separator, start))
+                return Table(path, header, _split(path, lines, separator, start))
             above.append(row)
             if len(above) > HEAD_LINES and not _names_audio(row.cells):
                 break
         # Nothing but recordings without events.
         if above and all(_names_audio(row.cells) and len(row.cells) <= 2 for row in above):
-            return Table(["filename", "scene", "onset", "offset", "label"], above)
+            return Table(path, ["filename", "scene", "onset", "offset", "label"], above)
     return None
 
 

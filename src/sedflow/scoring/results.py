@@ -1,6 +1,8 @@
 """One system's counts on one set of recordings, and the metrics that follow from them."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -38,6 +40,15 @@ def lower_is_better(metric: str) -> bool:
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     """NaN where the denominator is 0."""
     return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+class Tally(NamedTuple):
+    """One recording's counts, by class."""
+
+    hits: Counter[str]
+    references: Counter[str]
+    detections: Counter[str]
+    substitutions: int
 
 
 class Totals(NamedTuple):
@@ -78,6 +89,18 @@ class Counts:
 
     cells: list[tuple[int, int, int, int, int]]  # recording, class, hits, references, detections
     substitutions: list[int]  # by recording
+
+    @staticmethod
+    def of(tallies: Iterable[Tally], classes: list[str]) -> "Counts":
+        columns = {label: column for column, label in enumerate(classes)}
+        counts = Counts([], [])
+        for recording, (hits, references, detections, substitutions) in enumerate(tallies):
+            counts.substitutions.append(substitutions)
+            counts.cells += [
+                (recording, columns[label], hits[label], references[label], detections[label])
+                for label in sorted(references + detections)
+            ]
+        return counts
 
     @cached_property
     def _columns(self) -> np.ndarray:

@@ -1,0 +1,131 @@
+"""Score detected events against reference labels."""
+
+import argparse
+import json
+import math
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from sedflow.errors import UserError
+from sedflow.events import EventTable
+from sedflow.labels.pairing import pair
+from sedflow.labels.read import read_labels, recording_name
+from sedflow.scoring.counts import score
+from sedflow.scoring.results import COLLAR_S, OFFSET_FRACTION, SEGMENT_S, Result
+
+COLUMNS = {
+    "event_f1": "Event F1",
+    "event_er": "Event ER",
+    "segment_f1": "Segment F1",
+    "segment_er": "Segment ER",
+}
+OVERALL = (*COLUMNS, "event_f1_micro", "segment_f1_macro")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "reference", type=Path, help="the true events: a DCASE, Raven or Audacity file or folder"
+    )
+    parser.add_argument("estimate", type=Path, help="the detected events, in any of those forms")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    reference, estimate = _read(arguments.reference), _read(arguments.estimate)
+    if not any(reference.values()):
+        raise UserError(f"{arguments.reference} holds no events to score against.")
+    paired = _paired(reference, estimate, arguments.reference, arguments.estimate)
+    result = score(reference, {ours: estimate[theirs] for theirs, ours in paired.items()})
+    summary = _summary(result) | {
+        "recordings_without_estimate": len(reference) - len(paired),
+        "left_out_recordings": len(estimate) - len(paired),
+        "left_out_events": sum(len(estimate[name]) for name in estimate if name not in paired),
+    }
+    print(json.dumps(summary, indent=2, allow_nan=False) if arguments.json else _as_text(summary))
+    return 0
+
+
+def _read(path: Path) -> EventTable:
+    labels = read_labels(path).checked()
+    for note in labels.notes:
+        print(note, file=sys.stderr)
+    return labels.events
+
+
+def _paired(
+    reference: EventTable, estimate: EventTable, reference_path: Path, estimate_path: Path
+) -> dict[str, str]:
+    """The reference's name for each recording of the estimate that it has."""
+    tables = ((reference, reference_path), (estimate, estimate_path))
+    has_no_names = any(list(table) == [recording_name(path)] for table, path in tables)
+    if has_no_names and len(reference) == len(estimate) == 1:
+        return dict(zip(estimate, reference, strict=True))
+    pairing = pair(estimate, reference)
+    if pairing.ambiguous:
+        raise UserError(
+            f"{estimate_path}: cannot tell which recordings of {reference_path} are meant by "
+            f"{_some(pairing.ambiguous)}. Write the names alike in both."
+        )
+    if not pairing.matched and any(estimate.values()):
+        raise UserError(
+            f"No recording is in both files. {reference_path} has {_some(list(reference))}, and "
+            f"{estimate_path} has {_some(list(estimate))}. Write the names alike in both."
+        )
+    return pairing.matched
+
+
+def _summary(result: Result) -> dict[str, Any]:
+    totals = result.totals("event")
+    per_class = {
+        label: {metric: _defined(result.value(metric, label)) for metric in COLUMNS}
+        | {"reference_events": int(references), "detected_events": int(detections)}
+        for label, references, detections in zip(
+            result.classes, totals.references[0], totals.detections[0], strict=True
+        )
+    }
+    return {metric: _defined(result.value(metric)) for metric in OVERALL} | {
+        "per_class": per_class,
+        "settings": {
+            "collar_s": COLLAR_S,
+            "offset_fraction": OFFSET_FRACTION,
+            "segment_s": SEGMENT_S,
+            "sed_eval": version("sed_eval"),
+        },
+        "recordings": len(result.recordings),
+    }
+
+
+def _as_text(summary: dict[str, Any]) -> str:
+    rows = [*summary["per_class"].items(), ("Overall", summary)]
+    width = max(len(label) for label, _ in rows)
+    lines = [" " * width + "".join(f"{title:>12}" for title in COLUMNS.values())]
+    for label, scores in rows:
+        cells = ("-" if scores[key] is None else f"{scores[key]:.4f}" for key in COLUMNS)
+        lines.append(f"{label:{width}}" + "".join(f"{cell:>12}" for cell in cells))
+    lines += [
+        "",
+        "Overall, event F1 is the mean over the reference's classes; the others pool all classes.",
+        f"Onsets within {COLLAR_S} s; offsets within the larger of that and "
+        f"{OFFSET_FRACTION:.0%} of the length. Segments of {SEGMENT_S:g} s.",
+        f"Recordings scored: {summary['recordings']}, of which the estimate doesn't name "
+        f"{summary['recordings_without_estimate']}.",
+    ]
+    if summary["left_out_recordings"]:
+        lines.append(
+            f"Left out, as the reference doesn't name them: {summary['left_out_recordings']} "
+            f"recordings with {summary['left_out_events']} events."
+        )
+    if extra := [label for label, scores in rows[:-1] if not scores["reference_events"]]:
+        lines.append(f"Classes that the reference lacks, counted as errors: {_some(extra)}.")
+    return "\n".join(lines)
+
+
+def _defined(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return ", ".join(map(repr, names[:3])) + more

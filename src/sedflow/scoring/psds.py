@@ -1,0 +1,101 @@
+"""PSDS1 and PSDS2 through sed_scores_eval, within bounds on its memory."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from sed_scores_eval import intersection_based
+from sed_scores_eval.base_modules.scores import create_score_dataframe
+
+from sedflow.events import Event, EventTable
+from sedflow.scoring.curves import THRESHOLDS, thresholds_passed
+from sedflow.scoring.results import Psds
+from sedflow.store import Store
+
+# DCASE task 4's, from 2021. Both have alpha_st = 1 and stop at 100 false positives an hour.
+SCENARIOS: dict[str, dict[str, float]] = {
+    "psds1": {"dtc_threshold": 0.7, "gtc_threshold": 0.7},
+    "psds2": {"dtc_threshold": 0.1, "gtc_threshold": 0.1, "cttc_threshold": 0.3, "alpha_ct": 0.5},
+}
+MAX_EXACT_FRAMES = 1000  # with a longer recording, only THRESHOLDS are tried
+# The library keeps an array for each recording and pair of classes, holds all the scores, and
+# builds arrays of thresholds by detections by references for each recording and class.
+MAX_CLASS_PAIRS = 1_000_000
+MAX_SCORES = 100_000_000
+MAX_CELLS = 30_000_000
+
+
+def compute_psds(
+    reference: EventTable, scores: Store, durations: Mapping[str, float]
+) -> tuple[dict[str, Psds], list[str]]:
+    """The scores and notes on them. Past a limit there is only a note, as the rest still holds."""
+    classes = sorted({event.label for events in reference.values() for event in events})
+    lengths = [len(scores[name]) for name in reference]
+    if not classes:
+        return {}, ["No PSDS: the reference has no events."]
+    pairs, count = len(reference) * len(classes) ** 2, sum(lengths) * len(classes)
+    if pairs > MAX_CLASS_PAIRS or count > MAX_SCORES:
+        return {}, [
+            f"No PSDS: {len(classes)} classes in {len(reference):,} recordings are past its limits."
+        ]
+    # The library gets codes, since it forbids some class names.
+    codes = {label: str(code) for code, label in enumerate(classes)}
+    is_exact = max(lengths) <= MAX_EXACT_FRAMES
+    truth, frames = {}, {}
+    for name, events in reference.items():
+        merged = merge_touching(events, scores.grid.hop_s)
+        values, edges = _frames(scores, name, durations[name], classes, is_exact)
+        most_references = max(Counter(event.label for event in merged).values(), default=1)
+        if max(_cells(column, most_references) for column in values.T) > MAX_CELLS:
+            return {}, [f"No PSDS: {name} is too long for it. Cut it into shorter recordings."]
+        truth[name] = [(event.onset, event.offset, codes[event.label]) for event in merged]
+        frames[name] = create_score_dataframe(values, edges, list(codes.values()))
+    inputs = (frames, truth, {name: durations[name] for name in reference})
+    notes = [] if is_exact else [f"PSDS is over {len(THRESHOLDS)} thresholds, not all of them."]
+    if joined := sum(map(len, reference.values())) - sum(map(len, truth.values())):
+        notes.append(f"For PSDS, {joined} touching or overlapping reference events were merged.")
+    return {name: _psds(inputs, codes, each) for name, each in SCENARIOS.items()}, notes
+
+
+def merge_touching(events: list[Event], shortest_s: float) -> list[Event]:
+    """Join the events of a class that touch or overlap. A point label lasts `shortest_s`."""
+    merged: list[Event] = []
+    for onset, offset, label, _ in sorted(events, key=lambda event: (event.label, event.onset)):
+        offset = offset if offset > onset else onset + shortest_s
+        if merged and merged[-1].label == label and onset <= merged[-1].offset:
+            merged[-1] = merged[-1]._replace(offset=max(offset, merged[-1].offset))
+        else:
+            merged.append(Event(onset, offset, label))
+    return merged
+
+
+def _psds(inputs: tuple[Any, ...], codes: dict[str, str], scenario: dict[str, float]) -> Psds:
+    if len(codes) == 1:  # nothing to cross-trigger
+        scenario = {key: scenario[key] for key in ("dtc_threshold", "gtc_threshold")}
+    overall, by_code, *_ = intersection_based.psds(*inputs, **scenario, alpha_st=1, max_efpr=100)
+    return Psds(float(overall), {label: float(by_code[code]) for label, code in codes.items()})
+
+
+def _frames(
+    scores: Store, name: str, duration_s: float, classes: list[str], is_exact: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scores of the reference's classes, and the frames' edges. Minus infinity never detects."""
+    known, count = scores.about["classes"], len(scores[name])
+    values = np.full((count, len(classes)), -np.inf)
+    for column, label in enumerate(classes):
+        if label in known:
+            series = scores[name][:, known.index(label)]
+            values[:, column] = series if is_exact else thresholds_passed(series)
+    edges = scores.grid.seconds(np.arange(count + 1), count, duration_s)
+    has_length = np.diff(edges) > 0
+    return values[has_length], np.append(edges[:-1][has_length], duration_s)
+
+
+def _cells(series: np.ndarray, references: int) -> int:
+    """The size of the largest array that the library would make for one class of one recording."""
+    thresholds, before = np.unique(series), np.append(-np.inf, series[:-1])
+    rises = series > before
+    below, above = np.sort(before[rises]), np.sort(series[rises])
+    detections = np.searchsorted(below, thresholds) - np.searchsorted(above, thresholds)
+    return len(thresholds) * max(int(detections.max()) * references, len(series) // 2)
