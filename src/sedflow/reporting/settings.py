@@ -1,15 +1,28 @@
 """The tables that an experiment asks for, and the runs that fill them."""
 
+import re
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from sedflow.datasets.manifest import STRONG
 from sedflow.settings import Settings
 
 CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
+RANKING, CLASSES = "ranking", "classes"  # the tables that every experiment has
 Metric = Literal["event_f1", "event_er", "segment_f1", "segment_er", "psds1", "psds2"]
+
+
+def _usable(name: str) -> str:
+    if name.lower() in (RANKING, CLASSES):
+        raise ValueError(f"every experiment has a table `{name}` already: choose another name")
+    if not re.fullmatch(r"\w[\w. -]{0,99}", name):
+        raise ValueError("a table's name is that of its files: use letters, digits, - and _")
+    return name
+
+
+TableName = Annotated[str, AfterValidator(_usable)]
 
 
 class Wanted(NamedTuple):
@@ -23,6 +36,7 @@ class Row(Settings):
     test_set: str | None = None  # in place of the table's
     labels: tuple[str, ...] = ()  # one for each of the table's `columns`
     published: dict[Metric, NonNegativeFloat] = Field(default_factory=dict)  # F1 as a fraction
+    source: str = "paper"  # of the published figures
 
 
 class Table(Settings):
@@ -35,7 +49,7 @@ class Table(Settings):
     metrics: tuple[Metric, ...] = Field(("event_f1", "segment_f1", "segment_er"), min_length=1)
     columns: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
-    published_as: str = "paper"  # the heading over figures that aren't ours
+    # A paper's count of events, by dataset and class.
     published_counts: dict[str, dict[str, NonNegativeInt]] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()
 

@@ -1,0 +1,102 @@
+"""Puts together report.html, a page that needs no other file and runs no script."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import yaml
+
+from sedflow.events import load_events
+from sedflow.reporting import excerpts, plots, provenance
+from sedflow.reporting.charts import Axis
+from sedflow.reporting.metrics import SHOWN
+from sedflow.reporting.scoreboard import Entry, Scoreboard
+from sedflow.reporting.settings import CLASSES, RANKING
+from sedflow.reporting.sheet import Figure, Heading, Sheet
+from sedflow.reporting.tables import SCORED_ON
+
+MAX_LINES, MAX_COLUMNS = 120, 30  # of a table on the page; its files hold all of it
+MAX_PARTS = 3
+
+
+class Ranking(NamedTuple):
+    """The systems of one group, with an axis to draw their leading metric on."""
+
+    group: list[Entry]
+    sheet: Sheet
+    axis: Axis
+    figures: list[Figure]
+
+
+def render(
+    name: str,
+    board: Scoreboard,
+    metric: str,
+    sheets: dict[str, Sheet],
+    settings: dict[str, Any],
+    jobs: list[Path],
+) -> str:
+    groups = board.ranked(metric)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html").render(
+        name=name,
+        board=board,
+        metric=SHOWN[metric],
+        rankings=list(_rankings(groups, sheets[RANKING], metric)) if groups else [],
+        tables={k: _cut(k, sheet) for k, sheet in sheets.items() if k not in (RANKING, CLASSES)},
+        classes=_cut(CLASSES, sheets[CLASSES]) if groups else None,
+        details=[(g, plots.confusions(g), plots.precision_recall(g)) for g in groups[:MAX_PARTS]],
+        training=plots.training([entry for group in groups for entry in group]),
+        excerpts=excerpts.best_and_worst(_judged(groups[0][0], board) if groups else []),
+        excerpt_s=excerpts.EXCERPT_S,
+        limits=plots,
+        seeds=sorted({outcome.run.seed for entry in board.clean for outcome in entry.outcomes}),
+        versions={"sedflow": settings.get("sedflow")} | provenance.versions(),
+        records=[provenance.data_sheet(board.manifests), provenance.usage_sheet(jobs)],
+        settings=yaml.dump(
+            settings,
+            Dumper=yaml.CSafeDumper,
+            sort_keys=False,
+            allow_unicode=True,
+            default_flow_style=None,
+        ),
+    )
+
+
+def _rankings(groups: list[list[Entry]], sheet: Sheet, metric: str) -> Iterator[Ranking]:
+    """The sheet has a line for each entry of each group, in order."""
+    sheet = sheet.keeping(i for i, each in enumerate(sheet.headings) if each.name != SCORED_ON)
+    column, start = sheet.headings.index(Heading(SHOWN[metric].title)), 0
+    for group in groups:
+        part = _cut(RANKING, replace(sheet, cells=sheet.cells[start : start + len(group)]))
+        start += len(group)
+        figures = [cell for line in part.cells if isinstance(cell := line[column], Figure)]
+        ends = (end for figure in figures for end in (figure.value, *(figure.interval or ())))
+        yield Ranking(group, part, Axis.over(SHOWN[metric].title, ends), figures)
+
+
+def _cut(name: str, sheet: Sheet) -> Sheet:
+    if len(sheet.cells) <= MAX_LINES and len(sheet.headings) <= MAX_COLUMNS:
+        return sheet
+    note = f"This is only the start of the table. All of it is in tables/{name}.tsv."
+    short = replace(sheet, cells=sheet.cells[:MAX_LINES], notes=[note, *sheet.notes])
+    return short.keeping(range(min(MAX_COLUMNS, len(sheet.headings))))
+
+
+def _judged(whole: Entry, board: Scoreboard) -> Iterator[excerpts.Judged]:
+    for dataset, entry in whole.by("dataset").items():
+        manifest = board.manifests[dataset]
+        detected = load_events(entry.outcomes[0].decoded / "events.json")
+        for each in manifest.part(entry.part):
+            if each.name in detected:
+                yield excerpts.Judged(
+                    dataset, each, manifest.events[each.name], detected[each.name]
+                )
