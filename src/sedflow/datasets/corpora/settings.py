@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from sedflow.datasets.settings import DatasetBase
+from sedflow.datasets.settings import DatasetBase, Folds
 from sedflow.settings import Settings
 
 Md5 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{32}$", to_lower=True)]
@@ -68,5 +68,5 @@ class Desed(Corpus):
     clips: Path | None = None  # a copy of the YouTube clips; `unpacked` serves as one too
     youtube: YouTube = YouTube()
     synthetic: Rendered | None = None  # in place of the synthetic set of 2019
-    folds: int = Field(5, ge=2)  # of the synthetic clips
+    folds: Folds = 5  # of the synthetic clips
     min_coverage: float = Field(0.7, ge=0, le=1)  # the least share of each part's clips

@@ -1,0 +1,81 @@
+"""The jobs that lead from a public corpus to its manifest."""
+
+from pathlib import Path
+
+from sedflow.datasets.corpora.catalogue import RemoteFile, desed_files, source_notes, tut_files
+from sedflow.datasets.corpora.layout import clips_folder
+from sedflow.datasets.corpora.settings import YOUTUBE_URL, Corpus, Desed, Tut, YouTube
+from sedflow.datasets.index import fingerprint
+from sedflow.plan.jobs import Identified, Job
+
+YOUTUBE_SHARDS = 4
+
+
+def manifest_job(settings: Tut | Desed) -> Job:
+    return _tut(settings) if isinstance(settings, Tut) else _desed(settings)
+
+
+def _tut(settings: Tut) -> Job:
+    title, files = f"TUT Sound Events {settings.year}", tut_files(settings)
+    arguments = {
+        "corpus": _corpus(title, settings, files),
+        "year": settings.year,
+        "scene": settings.scene,
+        "notes": source_notes(title, settings, files),
+    }
+    return Job("manifest", f"index ({title}, {settings.scene})", arguments, script="tut")
+
+
+def _desed(settings: Desed) -> Job:
+    files = desed_files(settings)
+    corpus, notes = _corpus("DESED", settings, files), source_notes("DESED", settings, files)
+    clips: Identified | Path
+    if copy := settings.clips or settings.unpacked:
+        clips, fetched = _users(copy), []
+        notes.append("The YouTube clips are the user's own copy, which is unverified.")
+    else:
+        clips = clips_folder(settings.youtube.video_url)
+        fetched = [_youtube(corpus, settings.youtube, shard) for shard in range(YOUTUBE_SHARDS)]
+        if settings.youtube.video_url != YOUTUBE_URL:
+            notes.append("The YouTube clips were fetched from another site, and are unverified.")
+    synthetic = settings.synthetic
+    arguments = {
+        "corpus": corpus,
+        "clips": clips,
+        "fetched": fetched,
+        "synthetic": synthetic and {key: _users(path) for key, path in synthetic},
+        "folds": settings.folds,
+        "min_coverage": settings.min_coverage,
+        "notes": notes,
+    }
+    return Job("manifest", "index (DESED)", arguments, script="desed", minutes=120)
+
+
+def _corpus(title: str, settings: Corpus, files: list[RemoteFile]) -> Job | Identified:
+    """The folder that holds the corpus, unpacked."""
+    if settings.unpacked:
+        return _users(settings.unpacked)
+    # Checksums settle the content, so where it comes from is no part of the identity.
+    arguments = {
+        "files": Identified(files, {file.name: file.md5 for file in files}),
+        "mirror": Identified(settings.mirror, None),
+        "archives": Identified(settings.archives, None),
+    }
+    return Job("download", f"download ({title})", arguments, memory_mb=500, minutes=240)
+
+
+def _youtube(corpus: Job | Identified, settings: YouTube, shard: int) -> Job:
+    identity = settings.model_dump(exclude={"pause_s", "cookies"})
+    arguments = {
+        "tables": corpus,
+        "settings": Identified(settings, identity),
+        "shard": shard,
+        "shards": YOUTUBE_SHARDS,
+    }
+    title = f"YouTube clips (DESED, {shard + 1} of {YOUTUBE_SHARDS})"
+    return Job("youtube", title, arguments, memory_mb=500, minutes=4 * 24 * 60)
+
+
+def _users(path: Path) -> Identified:
+    """The manifest stores paths, so a copy's place counts as well as its content."""
+    return Identified(path, [path, fingerprint(path)])

@@ -1,0 +1,115 @@
+import io
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from pydantic import ValidationError
+from support import tut_miniature
+from support.tut_miniature import serve_tut
+
+from sedflow.datasets.corpora.catalogue import source_notes, tut_files
+from sedflow.datasets.corpora.settings import Tut
+from sedflow.errors import UserError
+from sedflow.plan.corpora import manifest_job
+
+DEVELOPMENT = Path("copy/deeper/TUT-sound-events-2016-development")
+
+
+def served(server, year, scene):
+    return Tut(year=year, scene=scene, **serve_tut(server, year)["datasets"].popitem()[1])
+
+
+@pytest.fixture
+def copy():
+    for content in tut_miniature.archives(2016).values():
+        zipfile.ZipFile(io.BytesIO(content)).extractall(DEVELOPMENT.parent)
+    return Tut(year=2016, scene="home", unpacked="copy")
+
+
+@pytest.mark.parametrize(
+    ("year", "scene"), [(2016, "home"), (2016, "residential_area"), (2017, "street")]
+)
+def test_a_scene_has_its_true_events_and_official_folds(server, build, year, scene):
+    manifest = build(served(server, year, scene))
+    expected = {
+        f"{part}/{name}.wav": each
+        for part, subset in (("strong", "development"), ("evaluation", "evaluation"))
+        for name, each in tut_miniature.recordings(scene, subset).items()
+    }
+    assert expected == {
+        each.name: (each.fold, [event[:3] for event in manifest.events[each.name]])
+        for each in manifest.recordings
+    }
+    assert manifest.classes == tut_miniature.CLASSES[scene]
+    assert {(each.channels, each.duration_s) for each in manifest.recordings} == {(2, 4.5)}
+    assert manifest.notes[0].startswith(f"Not the checksummed TUT Sound Events {year} corpus")
+
+
+def test_both_scenes_share_a_download_wherever_it_comes_from():
+    home = manifest_job(Tut(year=2016, scene="home"))
+    moved = manifest_job(Tut(year=2016, scene="home", mirror="http://127.0.0.1/a", archives="b"))
+    other = manifest_job(Tut(year=2016, scene="residential_area"))
+    assert home.slot == moved.slot != other.slot
+    assert [job.slot for job in home.upstream] == [job.slot for job in other.upstream]
+
+
+def test_the_official_checksums_need_no_note():
+    official = {file.name: file.md5.upper() for file in tut_files(Tut(year=2017, scene="street"))}
+    settings = Tut(year=2017, scene="street", mirror="http://127.0.0.1/a", checksums=official)
+    assert source_notes("TUT", settings, tut_files(settings)) == []
+
+
+def test_a_mirror_with_other_content_needs_its_own_checksums(server, build):
+    serve_tut(server)
+    with pytest.raises(UserError, match="`checksums`"):
+        build(Tut(year=2016, scene="home", mirror=server.url))
+
+
+def test_mistaken_settings_are_refused():
+    with pytest.raises(UserError, match=r"names audio\.zip"):
+        manifest_job(Tut(year=2016, scene="home", checksums={"audio.zip": "0" * 32}))
+    with pytest.raises(ValidationError, match="the scenes of 2017 are: street"):
+        Tut(year=2017, scene="home")
+    with pytest.raises(ValidationError, match="no use for"):
+        Tut(year=2016, scene="home", unpacked="a", archives="b")
+
+
+def test_an_unpacked_copy_is_read_in_place_and_followed(copy, build):
+    before = {path: path.stat().st_mtime_ns for path in Path("copy").rglob("*")}
+    manifest = build(copy)
+    assert len(manifest.recordings) == 10
+    assert "unverified" in manifest.notes[0]
+    assert before == {path: path.stat().st_mtime_ns for path in Path("copy").rglob("*")}
+    (DEVELOPMENT / "meta/home/a000.ann").write_text("")
+    assert build(copy).events["strong/a000.wav"] == []
+
+
+@pytest.mark.parametrize(
+    "lost", ["audio/home/a001.wav", "meta/home/a001.ann", "evaluation_setup/home_fold2_test.txt"]
+)
+def test_an_incomplete_copy_is_refused(copy, build, lost):
+    (DEVELOPMENT / lost).unlink()
+    with pytest.raises(UserError, match=lost):
+        build(copy)
+
+
+@pytest.mark.parametrize("name", ["home_fold2_test.txt", "home_fold1_train.txt"])
+def test_folds_that_overlap_are_refused(copy, build, name):
+    with (DEVELOPMENT / "evaluation_setup" / name).open("a") as file:
+        file.write("audio/home/a000.wav\thome\n")
+    with pytest.raises(UserError, match=f"{name} lists a000.wav"):
+        build(copy)
+
+
+def test_two_copies_in_one_folder_are_refused(copy, build):
+    shutil.copytree(DEVELOPMENT, f"{DEVELOPMENT} (1)")
+    with pytest.raises(UserError, match="one copy"):
+        build(copy)
+
+
+@pytest.mark.parametrize("row", ["1\t2", "2\t1\tdishes", "nan\t1\tdishes", "1 2 dishes"])
+def test_a_bad_row_is_named(copy, build, row):
+    (DEVELOPMENT / "meta/home/a000.ann").write_text(f"0\t1\tdishes\n\n{row}\n")
+    with pytest.raises(UserError, match=r"a000\.ann:3: "):
+        build(copy)
