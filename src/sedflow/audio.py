@@ -24,7 +24,9 @@ _WAV_SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT"
 _WAV_UNKNOWN_SIZES = (range(0x7FFF_0000, 0x8000_0001), range(0xFFFF_FFFE, 1 << 32))
 _FLAC_UNKNOWN_FRAMES = (1 << 63) - 1
 # libsndfile opens a file that was cut short as a shorter one, and says so only in its log.
-_CUT_SHORT_IN_LOG = re.compile(r"lacks an end-of-stream|from 'ds64'|SSND : \d+ \(should be")
+_CUT_SHORT_IN_LOG = re.compile(
+    r"lacks an end-of-stream|from 'ds64'|(SSND|data) : (?!4294967295)\d+ \(should be"
+)
 _CONVERT = "Convert it to WAV or FLAC, for example with `ffmpeg -i FILE copy.wav`."
 
 
@@ -71,7 +73,7 @@ def read_blocks(
         )
         blocks = decoder.blocks(max(1, round(min(block_s * decoder.rate, most))))
         if mono and decoder.channels > 1:
-            blocks = (block.mean(axis=1, keepdims=True) for block in blocks)
+            blocks = (_mean(block.T)[:, None] for block in blocks)
         if decoder.rate != sample_rate_hz:
             blocks = _resample(
                 blocks, decoder.rate, sample_rate_hz, 1 if mono else decoder.channels
@@ -82,6 +84,11 @@ def read_blocks(
 def read_audio(path: Path, sample_rate_hz: int, mono: bool = False) -> np.ndarray:
     """The whole recording, as float32 (samples, channels)."""
     return np.concatenate(list(read_blocks(path, sample_rate_hz, mono)))
+
+
+def _mean(channels: np.ndarray) -> np.ndarray:
+    """Adding whole channels is several times as fast as `mean` over so short an axis."""
+    return sum(channels[1:], channels[0]) * np.float32(1 / len(channels))
 
 
 def _resample(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-
 import numpy as np
 
 Blocks = Iterable[np.ndarray]

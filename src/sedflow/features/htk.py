@@ -53,7 +53,7 @@ def _finish(energies: np.ndarray, settings: HtkFeatures) -> np.ndarray:
 
 
 def _slope(values: np.ndarray, side: int) -> np.ndarray:
-    """By regression, with the ends repeated. Like openSMILE's, it runs `side` frames past the end."""
+    """By regression, with the ends repeated. As in openSMILE, it runs on for `side` frames."""
     count = len(values) + side
     padded = np.pad(values, ((side, 2 * side), (0, 0), (0, 0)), "edge")
     steps = range(1, side + 1)

@@ -10,13 +10,14 @@ from sedflow.grid import TimeGrid
 from sedflow.settings import Settings
 
 MIN_RATE_HZ, MAX_RATE_HZ = 100, 1_000_000
-MIN_HOP_S = 0.0001
+MIN_HOP_S, MAX_FRAME_S = 0.0001, 60
 MAX_FRAME_SAMPLES = 1 << 16
 MAX_BANDS = 512
 MAX_DELTA_SIDE_FRAMES = 50
 TDOA_BANDS = 5
 
 Channel = Literal["left", "right", "mean", "difference"]
+FrameLength = Annotated[float, Field(gt=0, le=MAX_FRAME_S)]
 Bands = Annotated[int, Field(ge=1, le=MAX_BANDS)]
 DeltaSide = Annotated[int, Field(ge=1, le=MAX_DELTA_SIDE_FRAMES)]
 
@@ -24,7 +25,7 @@ DeltaSide = Annotated[int, Field(ge=1, le=MAX_DELTA_SIDE_FRAMES)]
 class Framing(Settings):
     # None: the planner fills in the training audio's.
     sample_rate_hz: Annotated[int, Field(ge=MIN_RATE_HZ, le=MAX_RATE_HZ)] | None = None
-    frame_s: PositiveFloat = 0.04
+    frame_s: FrameLength = 0.04
     hop_s: float = Field(0.02, ge=MIN_HOP_S)
     channels: tuple[Channel, ...] = Field(("mean",), min_length=1)
 
@@ -178,7 +179,7 @@ class SohnCurve(Framing):
 
     kind: Literal["sohn"] = "sohn"
     channels: tuple[Channel] = ("mean",)
-    frame_s: PositiveFloat = 0.02
+    frame_s: FrameLength = 0.02
     hop_s: float = Field(0.01, ge=MIN_HOP_S, le=0.04)  # the hang-over assumes pauses of 50 ms
 
 

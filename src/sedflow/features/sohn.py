@@ -33,25 +33,26 @@ def sohn_curve(audio: Blocks, settings: SohnCurve) -> Iterator[np.ndarray]:
         yield (0.5 + 0.5 * np.tanh(odds / 2)).astype(np.float32)[:, None]
 
 
-@compiled
 def log_likelihood_ratios(snrs: np.ndarray, clean_snr: np.ndarray, hop_s: float) -> np.ndarray:
-    """A mean over bins for each frame of posterior SNRs. Updates `clean_snr`, the last frame's."""
-    keep = math.exp(-hop_s / PRIOR_SNR_S)
-    frames, bins = snrs.shape
-    ratios = np.zeros(frames)
-    for t in range(frames):
-        for k in range(1, bins):
-            posterior = min(max(snrs[t, k], MIN_SNR), MAX_SNR)
-            prior = keep * clean_snr[k] + (1 - keep) * max(posterior - 1, 0.0)
-            wiener = prior / (1 + prior)
-            v = posterior * wiener
-            ratios[t] += v - math.log(1 + prior)
-            # The posterior SNR times the square of Ephraim and Malah's gain.
-            if v < 1:
-                clean_snr[k] = math.pi / 4 * wiener * _bessel_term(v) ** 2
-            else:
-                clean_snr[k] = (0.277 + v) ** 2 / posterior
-    return ratios / (bins - 1)
+    """For each frame of posterior SNRs, the mean over its bins but DC."""
+    posterior = np.clip(snrs, MIN_SNR, MAX_SNR)
+    prior = _prior_snrs(posterior, clean_snr, math.exp(-hop_s / PRIOR_SNR_S))
+    return (posterior * prior / (1 + prior) - np.log(1 + prior))[:, 1:].mean(axis=1)
+
+
+@compiled
+def _prior_snrs(posterior: np.ndarray, clean_snr: np.ndarray, keep: float) -> np.ndarray:
+    """Decision-directed. Updates `clean_snr`, the SNR that Ephraim and Malah's gain leaves."""
+    prior = np.empty_like(posterior)
+    for t in range(len(posterior)):
+        for k in range(len(clean_snr)):
+            snr = posterior[t, k]
+            prior[t, k] = x = keep * clean_snr[k] + (1 - keep) * max(snr - 1, 0.0)
+            wiener = x / (1 + x)
+            v = snr * wiener
+            weak, strong = math.pi / 4 * wiener * _bessel_term(v) ** 2, (0.277 + v) ** 2 / snr
+            clean_snr[k] = weak if v < 1 else strong
+    return prior
 
 
 @compiled

@@ -1,6 +1,7 @@
 """The core of every feature: audio cut into batches of frames, and their spectra."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from sedflow.errors import UserError
 from sedflow.features.blocks import Blocks, overlapping, reflected
 from sedflow.features.settings import Channel, Framing
 
-BATCH_SAMPLES = 1 << 16  # a channel's frames in one batch, sized to stay in the processor's cache
+BATCH_SAMPLES = 1 << 18  # in a batch's frames, sized to stay in the processor's cache
 
 
 def read_channels(path: Path, settings: Framing) -> Iterator[np.ndarray]:
@@ -24,27 +25,36 @@ def read_channels(path: Path, settings: Framing) -> Iterator[np.ndarray]:
         yield block
 
 
-def mix(sources: np.ndarray, channels: Sequence[Channel]) -> np.ndarray:
+def mix(sources: np.ndarray, channels: tuple[Channel, ...]) -> np.ndarray:
     """The named channels along the first axis, from the file's own waveforms or spectra."""
     if len(sources) == 1 and len(channels) == 1:
         return sources
-    mixed = np.empty((len(channels), *sources.shape[1:]), sources.dtype)
-    for out, channel in zip(mixed, channels, strict=True):
-        if channel == "mean":
-            np.multiply(sum(sources[1:], sources[0]), 1 / len(sources), out=out)
-        elif channel == "difference":
-            np.subtract(sources[0], sources[1], out=out)
-        else:
-            out[:] = sources[0 if channel == "left" else 1]
-    return mixed
+    flat = sources.reshape(len(sources), -1).view(np.float32)
+    mixed = _mixing_matrix(len(sources), channels) @ flat
+    return mixed.view(sources.dtype).reshape(len(channels), *sources.shape[1:])
+
+
+@cache
+def _mixing_matrix(sources: int, channels: tuple[Channel, ...]) -> np.ndarray:
+    own = np.eye(sources, dtype=np.float32)
+    rows = {
+        "left": own[0],
+        "right": own[1],
+        "mean": own.mean(axis=0),
+        "difference": own[0] - own[1],
+    }
+    return np.array([rows[channel] for channel in channels])
 
 
 def batches(audio: Blocks, settings: Framing, centred: bool = False) -> Iterator[np.ndarray]:
     """Stretches of (channels, samples), each holding whole frames. There is at least one frame."""
+    # Once glibc has freed a block this large, it reuses smaller ones. Until then it returns them
+    # to the system after each batch, and the page faults take up to half of the time.
+    np.empty(1 << 24, np.uint8)
     length, hop = settings.frame_samples, settings.hop_samples
     if centred:  # on sample i * hop; an odd frame has its extra sample before that
         audio = reflected(audio, before=(length + 1) // 2, after=length // 2)
-    step = hop * max(1, BATCH_SAMPLES // settings.fft_samples)
+    step = hop * max(1, BATCH_SAMPLES // (settings.fft_samples * len(settings.channels)))
     for index, piece in enumerate(overlapping(audio, step + length - hop, step)):
         if len(piece) >= length:
             yield piece.T
@@ -68,7 +78,9 @@ def cosine_window(length: int, shape: str, periodic: bool) -> np.ndarray:
 class Transform:
     """Batch to complex spectra of (channels, frames, bins), for the named channels."""
 
-    def __init__(self, settings: Framing, window: np.ndarray, channels: Sequence[Channel]) -> None:
+    def __init__(
+        self, settings: Framing, window: np.ndarray, channels: tuple[Channel, ...]
+    ) -> None:
         self.settings, self.channels = settings, channels
         # NumPy stays in single precision only when it normalises, so the window undoes that.
         self.window = (window * settings.fft_samples).astype(np.float32)
@@ -76,7 +88,7 @@ class Transform:
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
         # The transform is linear, so it can come first: two FFTs then serve four channels.
-        if len(batch) < len(self.channels):
+        if len(batch) < len(self.channels) and not _nearly_cancel(batch[0], batch[1]):
             return mix(self._spectra(batch), self.channels)
         return self._spectra(mix(batch, self.channels))
 
@@ -84,8 +96,15 @@ class Transform:
         framed = frames(batch, self.settings)
         if self.padded.shape[:2] != framed.shape[:2]:
             self.padded = np.zeros((*framed.shape[:2], self.settings.fft_samples), np.float32)
-        np.multiply(framed, self.window, out=self.padded[..., : len(self.window)])
+        with np.errstate():  # restores the size of the buffer
+            np.setbufsize(16)  # or NumPy copies the overlapping frames through it: 3 times slower
+            np.multiply(framed, self.window, out=self.padded[..., : len(self.window)])
         return np.fft.rfft(self.padded, norm="forward")
+
+
+def _nearly_cancel(left: np.ndarray, right: np.ndarray) -> bool:
+    """If so, the spectra's rounding errors would swamp their sum or their difference."""
+    return 2 * abs(left @ right) > 0.9999 * (left @ left + right @ right)
 
 
 def frame_energies(batch: np.ndarray, settings: Framing) -> np.ndarray:
