@@ -8,13 +8,13 @@ from sedflow.plan.jobs import Identified, Job
 def manifest_job(settings: Folder | Soundscapes) -> Job:
     if isinstance(settings, Soundscapes):
         arguments = {"soundscapes": _soundscapes_job(settings)}
-        return Job("manifest", "the list of soundscapes", arguments, script="soundscape_manifest")
+        return Job("manifest", "index the soundscapes", arguments, script="soundscape_manifest")
     identity = {
         "settings": settings.model_dump(mode="json", exclude={"shards"}),
         "audio": [fingerprint(folder, list_audio(folder)) for folder in settings.audio_folders],
         "labels": [fingerprint(table) for table in settings.tables],
     }
-    title = f"the list of recordings ({settings.audio.name})"
+    title = f"check and index the recordings ({settings.audio.name})"
     return Job(
         "manifest", title, {"settings": Identified(settings, identity)}, script="folder_manifest"
     )
@@ -31,7 +31,7 @@ def _soundscapes_job(settings: Soundscapes) -> Job:
     samples = settings.length_s * settings.sample_rate_hz
     return Job(
         "soundscapes",
-        "soundscapes",
+        "generate soundscapes",
         {"settings": Identified(settings, identity)},
         threads=2,
         memory_mb=round(1000 + 2500 * bool(clips) + samples / 5000),

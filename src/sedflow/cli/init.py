@@ -1,0 +1,179 @@
+"""`sedflow init`: check a user's data, and write the configuration of a study."""
+
+import argparse
+import contextlib
+import difflib
+import math
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import ValidationError
+
+from sedflow.cache import RESULTS
+from sedflow.config.presets import mono_overrides, system_names
+from sedflow.config.schema import FORMAT_VERSION
+from sedflow.datasets.folder.findings import Findings, describe, listed
+from sedflow.datasets.folder.stage import require_paths, survey
+from sedflow.datasets.folder.summary import summarise
+from sedflow.datasets.index import list_audio
+from sedflow.datasets.manifest import Manifest
+from sedflow.datasets.settings import Folder, Unlisted
+from sedflow.errors import UserError
+from sedflow.files import write_text
+from sedflow.labels.pairing import pair
+from sedflow.labels.read import read_tags
+from sedflow.plan.own_data import manifest_job
+
+DATASET = "recordings"
+HOURS_PER_SHARD, MOST_SHARDS = 2, 64
+COMMENTS = {
+    "datasets": "Your data. A relative path starts at the folder of this file.",
+    "systems": "Some of the audio is mono, so these take mono features.",
+    "experiments": "Add systems to compare them: what has already run is kept.",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def path(option: str, metavar: str, purpose: str, required: bool = False) -> None:
+        parser.add_argument(
+            option, type=_absolute, metavar=metavar, help=purpose, required=required
+        )
+
+    add = parser.add_argument
+    add("study", type=Path, metavar="STUDY", help="the folder for config.yaml and the results")
+    path("--audio", "DIR", "the recordings, at any depth", required=True)
+    path("--labels", "TABLE_OR_DIR", "their events: one table, or a file for each recording")
+    path("--tags", "TABLE", "the classes in other recordings, without times")
+    path("--tagged-audio", "DIR", "those recordings (default: in --audio, or beside the table)")
+    path("--unlabelled", "DIR", "more recordings to learn from")
+    path("--test-audio", "DIR", "recordings to score on (default: cross-validate)")
+    path("--test-labels", "TABLE_OR_DIR", "their events")
+    add("--system", action="append", metavar="NAME", help="may be repeated (default: default)")
+    add("--folds", type=int, metavar="N", help="unless the labels give them (default: 4)")
+    add("--group-column", metavar="NAME", help="the column, such as site, that folds keep whole")
+    add("--group-pattern", metavar="REGEX", help="finds that group in a recording's path instead")
+    add("--unlisted", choices=get_args(Unlisted), help="recordings that no label names")
+    add("--skip-bad-audio", action="store_true", help="leave out missing and unreadable files")
+    add("--seed", type=int, metavar="N", help="of the folds (default: 0)")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    study: Path = arguments.study
+    config = study / "config.yaml"
+    if os.path.lexists(config):
+        raise UserError(f"{config} exists, and is never overwritten. Edit it, or name a new study.")
+    if study.exists() and not study.is_dir():
+        raise UserError(f"{study} is a file. Name a folder for the study.")
+    systems = list(dict.fromkeys(arguments.system or ["default"]))
+    _check_systems(systems)
+    settings = _settings(arguments)
+    require_paths(settings)
+
+    study.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(study):  # so that what is learned of the files serves the first run
+        settings = _find_tagged_audio(settings)
+        manifest, findings = survey(settings)
+        _tell(findings, study)
+        manifest_job(settings)
+    print(summarise(manifest))
+
+    mono = [each.filename for each in manifest.recordings if each.channels == 1]
+    overrides = {name: entry for name in systems if mono and (entry := mono_overrides(name))}
+    for name in overrides:
+        which = "The audio is" if len(mono) == len(manifest.recordings) else f"{listed(mono, 2)}:"
+        print(f"{which} mono, so {name} takes mono features.")
+    write_text(config, _config_text(_entry(settings, manifest, study), systems, overrides))
+    scoring = "on the test set" if manifest.test_sets else "by cross-validation"
+    print(f"\nWrote {config}. To train {', '.join(systems)} and score {scoring}:\n")
+    print(f"    sedflow run --directory {shlex.quote(os.path.join('.', study))}")  # noqa: PTH118
+    return 0
+
+
+def _absolute(text: str) -> Path:
+    return Path(text).expanduser().resolve()
+
+
+def _check_systems(systems: list[str]) -> None:
+    known = system_names()
+    for name in systems:
+        if name not in known:
+            hint = "".join(f" Did you mean {c}?" for c in difflib.get_close_matches(name, known, 1))
+            raise UserError(f"there is no system {name!r}.{hint} There are: {', '.join(known)}.")
+
+
+def _settings(arguments: argparse.Namespace) -> Folder:
+    given = {key: getattr(arguments, key, None) for key in Folder.model_fields}
+    try:
+        return Folder(**{key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        mistakes = (
+            "".join(f"--{key}: ".replace("_", "-") for key in mistake["loc"])
+            + mistake["msg"].removeprefix("Value error, ")
+            for mistake in error.errors()
+        )
+        raise UserError(f"{'; '.join(mistakes)}. See `sedflow init --help`.") from None
+
+
+def _find_tagged_audio(settings: Folder) -> Folder:
+    """Look in the audio folder, the folder named like the table, and then all around the table."""
+    if settings.tags is None or settings.tagged_audio:
+        return settings
+    names, most, best = read_tags(settings.tags).tags, 0, settings.audio
+    for folder in (settings.audio, settings.tags.with_suffix(""), settings.tags.parent):
+        if most < len(names) and folder.is_dir():
+            found = pair(names, list_audio(folder))
+            if (count := len(names) - len(found.unknown)) > most:
+                most, best = count, folder
+    if best == settings.audio:
+        return settings
+    print(f"The tagged recordings are in {best}.\n")
+    return settings.model_copy(update={"tagged_audio": best})
+
+
+def _tell(findings: Findings, study: Path) -> None:
+    if findings.notes:
+        print(f"{describe(findings.notes)}\n", flush=True)
+    listing = RESULTS / "checks.txt"
+    listing.unlink(missing_ok=True)
+    if findings.abridged:
+        write_text(listing, describe(findings.errors | findings.notes, shown=None) + "\n")
+        print(f"Every case is listed in {study / listing}.\n", file=sys.stderr)
+    findings.require_no_errors()
+
+
+def _entry(settings: Folder, manifest: Manifest, study: Path) -> dict[str, Any]:
+    """Data inside the study moves with it, and other data stays where it is."""
+    entry = {"kind": settings.kind, **settings.model_dump(exclude_defaults=True)}
+    home = study.resolve()
+    for key, value in entry.items():
+        if isinstance(value, Path):
+            entry[key] = str(value.relative_to(home) if value.is_relative_to(home) else value)
+    hours = sum(each.duration_s for each in manifest.recordings) / 3600
+    if (shards := min(MOST_SHARDS, math.ceil(hours / HOURS_PER_SHARD))) > settings.shards:
+        entry["shards"] = shards
+    return entry
+
+
+def _config_text(dataset: dict[str, Any], systems: list[str], overrides: dict[str, Any]) -> str:
+    sections = {
+        "datasets": {DATASET: dataset},
+        "systems": overrides,
+        "experiments": {"main": {"datasets": [DATASET], "systems": systems}},
+    }
+    blocks = [f"version: {FORMAT_VERSION}\n"]
+    for name, section in sections.items():
+        if section:
+            flow = None if name == "experiments" else False
+            text = yaml.safe_dump(
+                {name: section},
+                sort_keys=False,
+                allow_unicode=True,
+                default_flow_style=flow,
+                width=math.inf,
+            )
+            blocks.append(f"# {COMMENTS[name]}\n{text}")
+    return "\n".join(blocks)
