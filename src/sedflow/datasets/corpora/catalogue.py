@@ -122,8 +122,8 @@ def source_notes(title: str, settings: Corpus, files: list[RemoteFile]) -> list[
     start = f"Not the checksummed {title} corpus"
     if settings.unpacked:
         return [f"{start}: it was read from an unpacked copy, which is unverified."]
-    if changed := [file.name for file in files if not file.official]:
-        return [f"{start}: the content differs in {', '.join(changed)}."]
+    if changed := sum(not file.official for file in files):
+        return [f"{start}: the content differs in {changed} of its {len(files)} files."]
     return []
 
 

@@ -1,0 +1,71 @@
+"""The real target, with tiny networks, on a synthetic miniature of TUT 2016."""
+
+import pytest
+from support import tut_miniature
+from support.papers import run_paper, table_pages, table_rows
+from support.server import serving
+
+FEW_EPOCHS = {"epochs": 2, "learning_rate": 0.02}
+TINY_SYSTEMS = {
+    "valenti-mlp": {"model": {"units": [32], "batch_frames": 32, **FEW_EPOCHS}},
+    "valenti-rnn": {"model": {"units": [8], "sequence_frames": 20, **FEW_EPOCHS}},
+    "adavanne-lstm": {"model": {"units": [8], **FEW_EPOCHS}},
+    "dcase2016-gmm": {"model": {"components": 2, "iterations": 5}},
+}
+CUT_OFF = "TUT-sound-events-2016-development.audio.zip"
+ROWS = {"table2": 16, "table3": 8, "table4": 5, "table5": 4, "channels": 4}
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def results(server, tmp_path_factory):
+    config = tut_miniature.serve_tut(server) | {"systems": TINY_SYSTEMS}
+    server.faults[CUT_OFF] = ["cut"]
+    return run_paper("valenti2017", tmp_path_factory.mktemp("valenti"), config)
+
+
+def test_both_scenes_share_one_download_which_resumes(server, results):
+    first, resumed = server.starts(CUT_OFF)
+    assert first == 0 < resumed
+    assert len(server.requests) == len(server.files) + 1
+
+
+def test_table1_counts_the_events_of_both_sets(results):
+    rows = {(row["Dataset"], row["Class"]): row for row in table_rows(results, "table1")}
+    for dataset, scene in tut_miniature.DATASETS[2016].items():
+        totals = [int(rows[dataset, c]["Events, total"]) for c in tut_miniature.CLASSES[scene]]
+        assert totals == [10, 10, 10, 8]  # fold 1's two recordings lack the last class
+    assert rows["tut2016-home", "dishes"]["Events, paper"] == "151"
+
+
+@pytest.mark.parametrize(("table", "count"), ROWS.items())
+def test_every_row_has_our_scores(results, table, count):
+    rows = table_rows(results, table)
+    assert len(rows) == count
+    figures = [key for key in rows[0] if "F1" in key or "ER" in key]
+    assert figures
+    assert all(row[key] for row in rows for key in figures)
+
+
+@pytest.mark.parametrize("table", ["table2", "table3"])
+def test_stopping_on_the_test_fold_is_marked_and_has_a_clean_figure(results, table):
+    headings = list(table_rows(results, table)[0])
+    assert all(any(word in each for each in headings) for word in ("ours †", "clean", "paper"))
+
+
+@pytest.mark.parametrize("table", ["table1", *ROWS])
+def test_a_table_says_that_it_is_not_the_papers(results, table):
+    for page in table_pages(results, table):
+        assert "Not the checksummed TUT Sound Events 2016 corpus" in page
+        assert "Not the paper's settings" in page
+
+
+def test_there_is_a_report_and_a_detector_for_each_scene(results):
+    assert "Not the checksummed" in (results / "report.html").read_text(encoding="utf-8")
+    detectors = (results / "detectors/valenti-mlp-binaural-mfcc").iterdir()
+    assert {path.name for path in detectors} == set(tut_miniature.DATASETS[2016])
