@@ -9,12 +9,12 @@ dependencies:
       - h5py==3.14.0
       - jinja2==3.1.6
       - keras==3.16.0
-      - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
       - onnx==1.24.0
       - onnxruntime==1.32.0
       - pandas==2.3.3
+      - pillow==13.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
       - requests==2.34.2

@@ -39,6 +39,11 @@ class TimeGrid:
         times = np.clip(self.start_s + edges * self.hop_s, 0.0, duration_s)
         return np.where(edges <= 0, 0.0, np.where(edges >= frames, duration_s, times))
 
+    def bump(self, time_s: float, frames: int) -> np.ndarray:
+        """1 at an instant, falling to 0 three frames away: a target that forgives small errors."""
+        distance = np.arange(frames) + 0.5 - (time_s - self.start_s) / self.hop_s
+        return np.maximum(0.0, 1 - np.abs(distance) / 3)
+
     def roll(self, events: Iterable[Event], classes: Sequence[str], frames: int) -> np.ndarray:
         """Which classes are active in which frames, as booleans of shape (frames, classes)."""
         columns = {label: column for column, label in enumerate(classes)}

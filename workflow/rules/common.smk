@@ -102,4 +102,4 @@ def shorten_screen():
     from sedflow.cli.screen import shorten
 
     if not IS_MODULE and not workflow.output_settings.verbose:
-        shorten(lambda: not workflow.local_exec)
+        shorten(workflow)

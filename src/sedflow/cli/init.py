@@ -72,6 +72,8 @@ def main(arguments: argparse.Namespace) -> int:
     _check_systems(systems)
     settings = _settings(arguments)
     require_paths(settings)
+    if any(study.resolve().is_relative_to(table) for table in settings.tables):
+        raise UserError(f"results in {study} would be read as labels. Put it outside their folder.")
 
     study.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(study):  # so that what is learned of the files serves the first run

@@ -4,10 +4,10 @@ Its log file in .snakemake/log, and the screen under --verbose, stay whole.
 """
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 
 from snakemake.logging import ColorizingTextHandler, logger
+from snakemake.workflow import Workflow
 from snakemake_interface_logger_plugins.common import LogEvent
 
 LOG_TAIL_LINES = 15
@@ -32,17 +32,17 @@ ROUTINE_LINES = (
 )
 
 
-def shorten(on_cluster: Callable[[], bool]) -> None:
+def shorten(workflow: Workflow) -> None:
     for handler in logger.handlers:
         if isinstance(handler, ColorizingTextHandler):
-            handler.addFilter(Brief(on_cluster, handler))
+            handler.addFilter(Brief(workflow, handler))
 
 
 class Brief(logging.Filter):
     """Writes its own line in place of the records that it refuses."""
 
-    def __init__(self, on_cluster: Callable[[], bool], screen: logging.StreamHandler) -> None:
-        self.on_cluster, self.screen = on_cluster, screen
+    def __init__(self, workflow: Workflow, screen: logging.StreamHandler) -> None:
+        self.workflow, self.screen = workflow, screen
 
     def filter(self, record: logging.LogRecord) -> bool:
         facts, event = vars(record), getattr(record, "event", None)
@@ -54,6 +54,8 @@ class Brief(logging.Filter):
             logs = [log for job in facts["job_error_info"] for log in job["log"]]
             begun = [log for log in logs if Path(log).is_file() and Path(log).stat().st_size]
             lines = self._failure(record.msg, [*begun, *facts["aux_logs"]])
+        elif event == LogEvent.RUN_INFO:  # the count of jobs by rule
+            return self.workflow.dryrun
         else:
             return event not in ROUTINE_EVENTS and not str(record.msg).startswith(ROUTINE_LINES)
         self.screen.stream.write("".join(f"{line}\n" for line in lines))
@@ -64,7 +66,7 @@ class Brief(logging.Filter):
         lines = [f"A job failed. {message or ''}".strip()]
         for log in map(Path, logs):
             lines.append(f"Its log: {log.absolute()}")
-            if self.on_cluster() and log.is_file():
+            if not self.workflow.local_exec and log.is_file():
                 tail = log.read_text(errors="replace").splitlines()[-LOG_TAIL_LINES:]
                 lines += [f"    {line}" for line in tail]
         return lines

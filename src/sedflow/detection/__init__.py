@@ -1,0 +1,1 @@
+"""From features to events: networks, fusion, VADs, decoders and the detector."""

@@ -11,7 +11,7 @@ from sedflow.files import read_json
 from sedflow.plan.code import code_digests
 from sedflow.plan.jobs import Job
 
-COSTLY = ("train", "fit")  # always named, even where they only follow another job
+COSTLY = ("train", "fit")  # named even where they only follow another job
 NEW, FOLLOWS = "not made before", "its input changed"
 MAX_LINES = 20
 MAX_REASONS = 3
@@ -21,20 +21,20 @@ DIGEST = re.compile(f"[0-9a-f]{{{DIGEST_LENGTH},}}")
 def explain(target: str, jobs: Sequence[Job]) -> str:
     earlier = _made_before({job.stage for job in jobs})
     named: Counter[tuple[str, str]] = Counter()
-    rest: dict[str, Counter[str]] = {NEW: Counter(), FOLLOWS: Counter()}
+    counted: dict[str, Counter[str]] = {NEW: Counter(), FOLLOWS: Counter()}
     for job in jobs:
         reason = _reason(job, earlier.get(job.title, []))
-        if reason in rest and job.stage not in COSTLY:
-            rest[reason][job.stage] += 1
+        if reason == NEW or (reason == FOLLOWS and job.stage not in COSTLY):
+            counted[reason][job.stage] += 1
         else:
             named[job.title.partition(" (")[0], reason] += 1
     lines = [f"{what}: {reason} ({_jobs(count)})" for (what, reason), count in named.items()]
     if lines[MAX_LINES:]:
         lines[MAX_LINES:] = [f"and {_jobs(sum(list(named.values())[MAX_LINES:]))} more of these"]
-    for heading, stages in (("new", rest[NEW]), ("then what follows", rest[FOLLOWS])):
+    for heading, stages in ((NEW, counted[NEW]), ("and what follows", counted[FOLLOWS])):
         if stages:
-            lines.append(f"{heading}: {', '.join(stages)} ({_jobs(stages.total())})")
-    return "\n  ".join([f"To compute for {target}:", *lines])
+            lines.append(f"{heading}: {', '.join(f'{n} {stage}' for stage, n in stages.items())}")
+    return "\n  ".join([f"Jobs to run for {target}:", *lines])
 
 
 def _jobs(count: int) -> str:

@@ -22,15 +22,18 @@ from sedflow.publishing import is_published
 class WorkflowRun:
     def __init__(self, study: Study) -> None:
         self.study, self.targets = study, Targets(study)
-        self._lock = FileLock(CACHE / "run.lock", thread_local=False)
+        self._folder = Path.cwd()  # Snakemake leaves it before the process ends
+        self._lock = FileLock(self._folder / CACHE / "run.lock", thread_local=False)
+        self._executing = False
         self._indexing: dict[str, list[Job]] = {}
         self._planned: dict[str, list[Job]] = {}
 
     def inputs(self, target: str, executing: bool) -> list[str]:
         """Of a target's rule. Snakemake asks again each time that one of its manifests is made."""
         with plain_errors():
-            if executing and not self._lock.is_locked:
+            if executing and not self._executing:
                 self._take_folder()
+                self._executing = True
             if target not in self._indexing:
                 manifests = self.targets.manifests(target)
                 self._indexing[target] = [job for job in manifests if not job.output.exists()]
@@ -41,15 +44,15 @@ class WorkflowRun:
             return [str(job.output) for job in indexing + self._planned.get(target, [])]
 
     def summaries(self) -> str:
-        """Of the targets that were asked for and are complete."""
+        """Of the targets that this run was asked to make, and that are complete."""
         folders = [
-            Path(last[0].values["folder"])
+            self._folder / last[0].values["folder"]
             for target, last in self._planned.items()
-            if target != CLEAN and last[0].output.exists() and self._lock.is_locked
+            if self._executing and target != CLEAN and (self._folder / last[0].output).exists()
         ]
         return "".join(
             f"\n{(folder / 'summary.txt').read_text('utf-8').rstrip()}\n\n"
-            f"The results are in {folder.absolute()}\n"
+            f"The results are in {folder}\n"
             for folder in folders
         )
 
@@ -59,7 +62,7 @@ class WorkflowRun:
             self._lock.acquire(blocking=False)
         except Timeout:
             raise UserError(
-                f"Another run is working in {Path.cwd()}. Wait for it to end, or stop it."
+                f"Another run is working in {self._folder}. Wait for it to end, or stop it."
             ) from None
         sweep_partial_files()
 

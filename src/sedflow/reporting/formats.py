@@ -1,6 +1,7 @@
 """A sheet as TSV, Markdown and LaTeX. In each, a user's text stays text."""
 
 import math
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from sedflow.labels.spreadsheet import write_tsv
 from sedflow.reporting.sheet import Cell, Figure, Sheet
 
 _MARKDOWN = str.maketrans({mark: "\\" + mark for mark in "\\`*_[]<>|&~$#"})
+_LIST_MARK = re.compile(r"^(\d*)(?=[-+.)])")  # would start a list within the list of notes
 _LATEX = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}
     # Braces keep these from forming a ligature, or an option of the line break before them.
@@ -40,7 +42,8 @@ def markdown(sheet: Sheet) -> str:
     lines = [f"## {_escape(sheet.title, _MARKDOWN)}", "", line(map(str, sheet.headings))]
     lines.append(line("--:" if numeric else ":--" for numeric in sheet.numeric))
     lines += map(line, sheet.cells)
-    lines += ["", *(f"- {_escape(note, _MARKDOWN)}" for note in sheet.notes)]
+    notes = (_LIST_MARK.sub(r"\1\\", _escape(note, _MARKDOWN)) for note in sheet.notes)
+    lines += ["", *(f"- {note}" for note in notes)]
     return "\n".join(lines) + "\n"
 
 

@@ -13,9 +13,8 @@ from sedflow.reporting import excerpts, plots, provenance
 from sedflow.reporting.charts import Axis
 from sedflow.reporting.metrics import SHOWN
 from sedflow.reporting.scoreboard import Entry, Scoreboard
-from sedflow.reporting.settings import CLASSES, RANKING
-from sedflow.reporting.sheet import Figure, Heading, Sheet
-from sedflow.reporting.tables import SCORED_ON
+from sedflow.reporting.sheet import NO_VALUE, Figure, Heading, Sheet
+from sedflow.reporting.tables import CLASSES, RANKING, SCORED_ON, Sheets
 
 MAX_LINES, MAX_COLUMNS = 120, 30  # of a table on the page; its files hold all of it
 MAX_PARTS = 3
@@ -33,12 +32,11 @@ class Ranking(NamedTuple):
 def render(
     name: str,
     board: Scoreboard,
-    metric: str,
-    sheets: dict[str, Sheet],
+    sheets: Sheets,
     settings: dict[str, Any],
     jobs: list[Path],
 ) -> str:
-    groups = board.ranked(metric)
+    metric, groups = sheets.metric, board.ranked(sheets.metric)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,
@@ -50,9 +48,9 @@ def render(
         name=name,
         board=board,
         metric=SHOWN[metric],
-        rankings=list(_rankings(groups, sheets[RANKING], metric)) if groups else [],
-        tables={k: _cut(k, sheet) for k, sheet in sheets.items() if k not in (RANKING, CLASSES)},
-        classes=_cut(CLASSES, sheets[CLASSES]) if groups else None,
+        rankings=list(_rankings(groups, sheets.standard[RANKING], metric)) if groups else [],
+        tables={key: _cut(key, sheet) for key, sheet in sheets.configured.items()},
+        classes=list(_by_part(sheets.standard[CLASSES])) if groups else [],
         details=[(g, plots.confusions(g), plots.precision_recall(g)) for g in groups[:MAX_PARTS]],
         training=plots.training([entry for group in groups for entry in group]),
         excerpts=excerpts.best_and_worst(_judged(groups[0][0], board) if groups else []),
@@ -81,6 +79,22 @@ def _rankings(groups: list[list[Entry]], sheet: Sheet, metric: str) -> Iterator[
         figures = [cell for line in part.cells if isinstance(cell := line[column], Figure)]
         ends = (end for figure in figures for end in (figure.value, *(figure.interval or ())))
         yield Ranking(group, part, Axis.over(SHOWN[metric].title, ends), figures)
+
+
+def _by_part(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
+    """The classes of each part apart, without the systems that weren't scored on it."""
+    column = sheet.headings.index(Heading(SCORED_ON))
+    for part in dict.fromkeys(str(line[column]) for line in sheet.cells):
+        lines = [line for line in sheet.cells if line[column] == part]
+        filled = (
+            i
+            for i, cells in enumerate(zip(*lines, strict=True))
+            if set(map(str, cells)) != {NO_VALUE}
+        )
+        yield (
+            part,
+            _cut(CLASSES, replace(sheet, cells=lines).keeping(i for i in filled if i != column)),
+        )
 
 
 def _cut(name: str, sheet: Sheet) -> Sheet:

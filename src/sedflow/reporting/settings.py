@@ -1,28 +1,15 @@
 """The tables that an experiment asks for, and the runs that fill them."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from sedflow.datasets.manifest import STRONG
 from sedflow.settings import Settings
 
 CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
-RANKING, CLASSES = "ranking", "classes"  # the tables that every experiment has
 Metric = Literal["event_f1", "event_er", "segment_f1", "segment_er", "psds1", "psds2"]
-
-
-def _usable(name: str) -> str:
-    if name.lower() in (RANKING, CLASSES):
-        raise ValueError(f"every experiment has a table `{name}` already: choose another name")
-    if not re.fullmatch(r"\w[\w. -]{0,99}", name):
-        raise ValueError("a table's name is that of its files: use letters, digits, - and _")
-    return name
-
-
-TableName = Annotated[str, AfterValidator(_usable)]
 
 
 class Wanted(NamedTuple):
@@ -62,6 +49,10 @@ class Table(Settings):
                 raise ValueError(f"the row of {row.system} needs a label for each of `columns`")
             if unshown := sorted(set(row.published) - set(self.metrics)):
                 raise ValueError(f"add {unshown[0]} to `metrics`: {row.system} has a figure for it")
+            if any(value > 1 for key, value in row.published.items() if not key.endswith("_er")):
+                raise ValueError(
+                    f"give the F1 or PSDS of {row.system} as a fraction, such as 0.348"
+                )
             if self.stop_on_test_fold and self.part(row) != STRONG:
                 raise ValueError(f"`stop_on_test_fold` needs `test_set: {CROSS_VALIDATION}`")
         return self

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,8 @@ from sedflow.labels.spreadsheet import write_tsv
 from sedflow.reporting.formats import plain_text, write_formats
 from sedflow.reporting.metrics import SHOWN
 from sedflow.reporting.scoreboard import Scoreboard
-from sedflow.reporting.settings import CLASSES, RANKING, Outcome, Table
-from sedflow.reporting.sheet import Sheet
-from sedflow.reporting.tables import classes, fill, ranking
-
-
-@dataclass
-class _Made:
-    """What the page takes over from the tables."""
-
-    metric: str
-    sheets: dict[str, Sheet]
+from sedflow.reporting.settings import Outcome, Table
+from sedflow.reporting.tables import RANKING, Sheets, fill_all
 
 
 def make_tables(
@@ -34,17 +25,13 @@ def make_tables(
     notes: list[str],
     output: Path,
 ) -> None:
-    """Systems are ranked by the first metric of the first table of scores, or by event F1."""
     board = Scoreboard(outcomes, manifests, notes)
-    metric = next((t.metrics[0] for t in tables.values() if t.kind == "scores"), "event_f1")
-    sheets = {key: fill(key, table, board) for key, table in tables.items()}
-    if outcomes:
-        sheets |= {RANKING: ranking(board, metric), CLASSES: classes(board, metric)}
-    for key, sheet in sheets.items():
+    sheets = fill_all(tables, board)
+    for key, sheet in (sheets.standard | sheets.configured).items():
         write_formats(output / "tables", key, sheet)
     _write_scores(output / "scores.tsv", board)
     write_text(output / "summary.txt", _summary(name, sheets, board.notes))
-    write_json(output / "sheets.json", asdict(_Made(metric, sheets)))
+    write_json(output / "sheets.json", asdict(sheets))  # for the page
 
 
 def make_report(
@@ -60,10 +47,9 @@ def make_report(
     """`tables_folder` is the output of `make_tables`."""
     from sedflow.reporting.report import render  # the tables need none of its libraries
 
-    made = TypeAdapter(_Made).validate_python(read_json(tables_folder / "sheets.json"))
+    sheets = TypeAdapter(Sheets).validate_python(read_json(tables_folder / "sheets.json"))
     board = Scoreboard(outcomes, manifests, notes)
-    page = render(name, board, made.metric, made.sheets, settings, jobs)
-    write_text(output / "report.html", page)
+    write_text(output / "report.html", render(name, board, sheets, settings, jobs))
 
 
 def _write_scores(path: Path, board: Scoreboard) -> None:
@@ -78,11 +64,10 @@ def _write_scores(path: Path, board: Scoreboard) -> None:
     write_tsv(path, header, rows)
 
 
-def _summary(name: str, sheets: dict[str, Sheet], notes: list[str]) -> str:
-    if RANKING in sheets:
-        sheet = sheets[RANKING]
+def _summary(name: str, sheets: Sheets, notes: list[str]) -> str:
+    if sheet := sheets.standard.get(RANKING):
         shown = [sheet.keeping(i for i, each in enumerate(sheet.headings) if not each.detail)]
     else:
-        shown = list(sheets.values())
+        shown = list(sheets.configured.values())
     wrapped = (textwrap.fill(f"Note: {note}", 100) + "\n" for note in notes)
     return f"{name}: " + "\n".join(map(plain_text, shown)) + "".join(wrapped)

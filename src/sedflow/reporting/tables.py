@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from sedflow.datasets.manifest import STRONG
 from sedflow.reporting.metrics import SHOWN
@@ -11,6 +12,7 @@ from sedflow.reporting.settings import Row, Table
 from sedflow.reporting.sheet import BLANK, Figure, Heading, Line, Sheet
 from sedflow.scoring import bootstrap
 
+RANKING, CLASSES = "ranking", "classes"
 SCORED_ON = "Scored on"
 _INTERVALS = f"In brackets: 95 % intervals from {bootstrap.RESAMPLES} resamples of the recordings."
 _OPTIMISTIC = (
@@ -19,7 +21,27 @@ _OPTIMISTIC = (
 )
 
 
-def fill(name: str, table: Table, board: Scoreboard) -> Sheet:
+@dataclass
+class Sheets:
+    """All of an experiment's tables."""
+
+    metric: str  # what systems are ranked by
+    configured: dict[str, Sheet]
+    standard: dict[str, Sheet]  # the ranking and the classes; none without any runs
+
+
+def fill_all(tables: dict[str, Table], board: Scoreboard) -> Sheets:
+    """Systems are ranked by the first metric of the first table of scores, or by event F1."""
+    metric = next((t.metrics[0] for t in tables.values() if t.kind == "scores"), "event_f1")
+    sheets = Sheets(metric, {name: _fill(name, t, board) for name, t in tables.items()}, {})
+    if entries := [(entry.system, entry) for group in board.ranked(metric) for entry in group]:
+        f1s = sorted(("event_f1", "segment_f1"), key=lambda f1: f1 != metric.replace("_er", "_f1"))
+        classes = _classes("Scores of each class", entries, f1s, board, [])
+        sheets.standard = {RANKING: _ranking(board, metric), CLASSES: classes}
+    return sheets
+
+
+def _fill(name: str, table: Table, board: Scoreboard) -> Sheet:
     title = table.title or name
     if table.kind == "counts":
         return _counts(title, table, board)
@@ -27,7 +49,7 @@ def fill(name: str, table: Table, board: Scoreboard) -> Sheet:
     entries = [board.entry(row.system, part, table.stop_on_test_fold) for row, part in rows]
     notes = [*table.notes, *([_OPTIMISTIC] if table.stop_on_test_fold else [])]
     if table.kind == "classes":
-        mark = " †" if table.stop_on_test_fold else ""
+        mark = "†" if table.stop_on_test_fold else ""
         names = [(", ".join(row.labels) or row.system) + mark for row, _ in rows]
         return _classes(title, zip(names, entries, strict=True), table.metrics, board, notes)
 
@@ -46,7 +68,7 @@ def fill(name: str, table: Table, board: Scoreboard) -> Sheet:
     return Sheet.of(title, lines, [*board.notes, *notes])
 
 
-def ranking(board: Scoreboard, metric: str) -> Sheet:
+def _ranking(board: Scoreboard, metric: str) -> Sheet:
     has_psds = any(result.psds for entry in board.clean for result in entry.results)
     usual = ("event_f1", "segment_f1", "segment_er", *(("psds1", "psds2") if has_psds else ()))
     metrics, lead = list(dict.fromkeys((metric, *usual))), SHOWN[metric]
@@ -59,7 +81,7 @@ def ranking(board: Scoreboard, metric: str) -> Sheet:
                 line |= _spread(entry, each)
             if rank > 1:
                 behind = bootstrap.difference(entry.results, group[0].results, metric)
-                line[Heading(lead.title, "less the best")] = lead.figure(behind, signed=True)
+                line[Heading(lead.title, "minus the best")] = lead.figure(behind, signed=True)
             lines.append(line)
     notes = [*board.notes, _INTERVALS]
     if len(lines) > len(board.ranked(metric)):
@@ -69,11 +91,6 @@ def ranking(board: Scoreboard, metric: str) -> Sheet:
         )
     title = f"Systems ranked by {lead.title.removesuffix(' (%)')}"
     return Sheet.of(title, lines, notes + _method(board.clean, metrics, board))
-
-
-def classes(board: Scoreboard, metric: str) -> Sheet:
-    entries = [(entry.system, entry) for group in board.ranked(metric) for entry in group]
-    return _classes("Scores of each class", entries, ("event_f1", "segment_f1"), board, [])
 
 
 def _scope(entry: Entry, board: Scoreboard) -> Line:
@@ -87,7 +104,7 @@ def _scope(entry: Entry, board: Scoreboard) -> Line:
 
 def _scores(entry: Entry, metric: str, table: Table, row: Row, board: Scoreboard) -> Line:
     shown, sources = SHOWN[metric], _sources(table)
-    mark = " †" if table.stop_on_test_fold else ""
+    mark = "†" if table.stop_on_test_fold else ""
     compared = any(metric in each.published for each in table.rows)
     figures = {f"ours{mark}" if compared or mark else "": shown.figure(entry.estimate(metric))}
     if compared:

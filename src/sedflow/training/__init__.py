@@ -1,0 +1,1 @@
+"""Fitting models, and exporting them to ONNX. The only importer of Keras."""

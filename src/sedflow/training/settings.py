@@ -1,22 +1,26 @@
 """The settings of each kind of model. The defaults are those of its paper."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sedflow.settings import Settings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+WindowFrames = Annotated[int, Field(ge=16, le=100_000, multiple_of=4)]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
 class Trained(Settings):
     """What every Keras model has."""
 
+    learns_from_tags: ClassVar[bool] = False  # and from unlabelled audio
+
+    kind: str
     epochs: PositiveInt = 200
     patience_epochs: PositiveInt | None = None  # None: no early stopping
     learning_rate: PositiveFloat = 0.001
-    time_limit_s: PositiveFloat | None = None  # for comparisons at equal cost; not repeatable
+    mixed_precision: bool = True  # bfloat16, where the processor or GPU has it
 
     @property
     def stops_early(self) -> bool:
@@ -55,7 +59,9 @@ class Lstm(Trained):
 class MeanTeacher(Trained):
     """What the DCASE 2020 baseline and Yao's models share."""
 
-    window_frames: PositiveInt = 628
+    learns_from_tags = True
+
+    window_frames: WindowFrames = 628
     filters: Widths = (16, 32, 64, 128, 128, 128, 128)
     dropout: Share = 0.5
     attention_over: Literal["classes", "time"] = "classes"
@@ -68,6 +74,11 @@ class MeanTeacher(Trained):
     teacher_snr_db: float = 30
     consistency_weight: NonNegativeFloat = 2
     consistency_on: Literal["all", "unlabelled"] = "all"
+
+    @property
+    def pooling(self) -> int:
+        """Input frames to one output frame: the first two blocks each halve time."""
+        return 2 ** min(2, len(self.filters))
 
 
 class BaselineCrnn(MeanTeacher):
@@ -102,10 +113,36 @@ class DenseCrnn(MeanTeacher):
 class Compact(Trained):
     """The network of the `default` system. What is None is chosen from the training data."""
 
+    learns_from_tags = True
+
     kind: Literal["compact"] = "compact"
-    window_frames: PositiveInt | None = None
+    window_frames: WindowFrames | None = None
     epoch_steps: PositiveInt | None = None
     epochs: PositiveInt = 20
+    learning_rate: PositiveFloat = 0.003
+    filters: Widths = (16, 32, 64, 64)
+    cells: PositiveInt = 64
+    batch_windows: PositiveInt = 16
+    dropout: Share = 0.2
+    pooling: Literal[1, 2, 4] = 2
+    contrast: bool = True
+    average_bands: bool = False
+    gru_layers: int = 1
+    boundary_weight: float = 1.0
+    balance: float = 0.5
+    stretch: float = 0.2
+    gain_db: float = 6
+    tilt_db: float = 4
+    overlay: float = 0.0
+    mixup: float = 0.0
+    transpose: int = 1
+    mask: int = 0
+    weight_decay: float = 0.05
+
+    @property
+    def window(self) -> int:
+        assert self.window_frames is not None
+        return self.window_frames
 
 
 class Gmm(Settings):

@@ -1,0 +1,50 @@
+"""From a decoder's settings to the rule for one split."""
+
+from pathlib import Path
+from statistics import median
+
+from sedflow.datasets.manifest import Manifest
+from sedflow.datasets.splits import Split
+from sedflow.detection.rules import ClassRule, FrameRule, SegmentRule
+from sedflow.detection.settings import Decoder, SegmentDecoder, ThresholdDecoder, TunedDecoder
+from sedflow.errors import UserError
+from sedflow.files import read_json
+from sedflow.grid import TimeGrid
+
+SHORTEST_MEDIAN_FRAMES, LONGEST_MEDIAN_FRAMES = 3, 41
+
+
+def fit_rule(
+    decoder: Decoder,
+    manifest: Manifest,
+    split: Split,
+    grid: TimeGrid,
+    activity: Path | None,
+    tuning: Path | None,
+) -> SegmentRule | FrameRule:
+    if isinstance(decoder, SegmentDecoder):
+        assert activity
+        return SegmentRule(vad=read_json(activity / "vad.json"))
+    if isinstance(decoder, TunedDecoder):
+        if tuning:
+            return FrameRule(**read_json(tuning / f"{split.name}.json"))
+        decoder = ThresholdDecoder(median_frames=5)  # with tags alone there is nothing to tune on
+    shared = decoder.model_dump(exclude={"kind", "median_frames"})
+    lengths = _median_frames(decoder, manifest, split, grid)
+    return FrameRule(classes=[ClassRule(median_frames=each, **shared) for each in lengths])
+
+
+def _median_frames(decoder: ThresholdDecoder, manifest: Manifest, split: Split, grid: TimeGrid) -> list[int]:
+    given = decoder.median_frames
+    if isinstance(given, int):
+        return [given] * len(manifest.classes)
+    if isinstance(given, dict):
+        if set(given) != set(manifest.classes):
+            raise UserError(f"`median_frames` must name exactly these classes: {', '.join(manifest.classes)}.")
+        return [given[label] for label in manifest.classes]
+    lengths_s: dict[str, list[float]] = {label: [] for label in manifest.classes}
+    for recording in split.allowed(manifest):
+        for event in manifest.events.get(recording.name, []):
+            lengths_s[event.label].append(event.offset - event.onset)
+    thirds = (grid.frames_in(median(each or [0]) / 3) | 1 for each in lengths_s.values())
+    return [min(max(each, SHORTEST_MEDIAN_FRAMES), LONGEST_MEDIAN_FRAMES) for each in thirds]

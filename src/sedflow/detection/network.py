@@ -1,0 +1,70 @@
+"""Runs an exported network over a stream of features."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from sedflow.detection.windowing import Windowing, even_pieces, windows
+from sedflow.files import read_json
+
+Blocks = Iterable[np.ndarray]
+
+
+class Network:
+    """Its scores are (frames, heads, classes). A window's tags are repeated on its frames."""
+
+    def __init__(self, onnx: bytes, windowing: Windowing, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        # Spinning threads would take the cores from the features and from the other networks.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self.session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        self.heads = [output.name for output in self.session.get_outputs()]
+        self.windowing = windowing
+
+    def scores(self, features: Blocks, segments: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        """`segments`, as (start, stop) frames, are for a network that labels whole segments."""
+        if self.windowing.whole_segments:
+            assert segments is not None
+            yield from self._segment_scores(features, segments)
+            return
+        length, overlap = self.windowing.window_frames, self.windowing.overlap_frames
+        pooling = self.windowing.pooling
+        for window, part in windows(features, length, overlap):
+            if short := length - len(window):
+                # As in training, a short window repeats; here only as far as the layers need.
+                enough = min(length, max(16, len(window) + short % pooling))
+                window = window.take(range(enough), axis=0, mode="wrap")
+            yield self._run(window)[part.start // pooling : -(-part.stop // pooling)]
+
+    def _run(self, window: np.ndarray) -> np.ndarray:
+        outputs = self.session.run(None, {"features": window[None]})
+        return np.stack(np.broadcast_arrays(*(output[0] for output in outputs)), axis=1)
+
+    def _segment_scores(self, features: Blocks, segments: np.ndarray) -> Iterator[np.ndarray]:
+        """Each piece of a segment gets the scores of its last frame; other frames get 0."""
+        longest = self.windowing.window_frames
+        pieces = np.array(
+            [piece for start, stop in segments for piece in even_pieces(start, stop, longest)], int
+        ).reshape(-1, 2)
+        position = 0
+        # The overlap lets a window see the whole of any piece that reaches into its own part.
+        for window, part in windows(features, 64 * longest, 2 * longest):
+            first = position - part.start
+            position = first + part.stop
+            scores = np.zeros((len(window), *self._run(window[:1]).shape[1:]), np.float32)
+            near = (pieces[:, 1] > first + part.start) & (pieces[:, 0] < position)
+            for start, stop in pieces[near] - first:
+                scores[start:stop] = self._run(window[start:stop])[-1]
+            yield scores[part]
+
+
+def exported_networks(folder: Path, split: str = "*") -> list[tuple[Path, Windowing]]:
+    """The networks that the export stage left for one split, or for all."""
+    return [
+        (path, Windowing(**read_json(path.with_name("windowing.json"))))
+        for path in sorted(folder.glob(f"{split}/*.onnx"))
+    ]

@@ -1,0 +1,54 @@
+"""Activity segments from a curve: the frame energy, or Sohn's probability."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from sedflow.detection.runs import hysteresis
+from sedflow.detection.settings import SegmentDecoder
+from sedflow.detection.windowing import even_pieces
+from sedflow.features.settings import EnergyCurve, SohnCurve
+from sedflow.grid import TimeGrid
+from sedflow.settings import Settings
+
+
+class Vad(Settings):
+    """A VAD with its thresholds fitted."""
+
+    curve: EnergyCurve | SohnCurve
+    start_above: float
+    stop_below: float
+    max_segment_s: PositiveFloat | None = None
+
+    @classmethod
+    def fit(cls, decoder: SegmentDecoder, sample_rate_hz: int, training: Iterable[np.ndarray]) -> "Vad":
+        middle, spread = decoder.threshold, 0.0
+        if decoder.vad == "energy":
+            count, total, squares = np.sum(
+                [(len(each), each.sum(dtype=float), np.square(each).sum(dtype=float)) for each in training],
+                axis=0,
+            )
+            middle = total / count
+            variance = max(0.0, squares / count - middle**2)
+            spread = variance**0.5 if decoder.energy_spread == "log-deviation" else variance
+        return cls(
+            curve=decoder.curve(sample_rate_hz),
+            start_above=middle + spread,
+            stop_below=middle - spread,
+            max_segment_s=decoder.max_segment_s,
+        )
+
+    def segments(self, curve: np.ndarray, duration_s: float) -> np.ndarray:
+        """The (onset, offset) of each, in seconds."""
+        edges = hysteresis(curve[:, 0], self.start_above, self.stop_below)
+        if self.max_segment_s:
+            longest = max(1, self.curve.grid.frames_in(self.max_segment_s))
+            edges = np.array([piece for a, b in edges for piece in even_pieces(a, b, longest)])
+        return self.curve.grid.seconds(edges.reshape(-1, 2), len(curve), duration_s)
+
+
+def frames_of(segments: np.ndarray, grid: TimeGrid) -> np.ndarray:
+    """The (start, stop) frames of segments in seconds."""
+    spans = (grid.span(onset, offset) for onset, offset in segments)
+    return np.array([(span.start, span.stop) for span in spans], int).reshape(-1, 2)

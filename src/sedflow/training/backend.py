@@ -1,0 +1,50 @@
+"""Starts Keras. Its back end reads these settings once, when it is first imported."""
+
+import ctypes
+import os
+import platform
+import sys
+from pathlib import Path
+
+from sedflow.errors import UserError
+
+# Keras imports these if it can, for features that we don't use, at a cost of seconds.
+UNUSED_IMPORTS = ("pandas", "matplotlib", "sklearn")
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
+
+
+def start_keras(threads: int, gpu: bool, mixed_precision: bool) -> None:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS="1")
+    if not gpu:
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+    _keep_freed_memory()
+
+    hidden = [name for name in UNUSED_IMPORTS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    import keras
+
+    for name in hidden:
+        del sys.modules[name]
+
+    if gpu and not any(name.startswith("gpu") for name in keras.distribution.list_devices()):
+        raise UserError(
+            "A GPU was asked for, but Keras finds none. Install `tensorflow[and-cuda]` on a "
+            "machine with a GPU, or turn `gpu` off under `resources` in config.yaml."
+        )
+    in_bfloat16 = mixed_precision and (gpu or _cpu_has_bfloat16())
+    keras.config.set_dtype_policy("mixed_bfloat16" if in_bfloat16 else "float32")
+
+
+def _cpu_has_bfloat16() -> bool:
+    flags = Path("/proc/cpuinfo")
+    return flags.exists() and "avx512_bf16" in flags.read_text()
+
+
+def _keep_freed_memory() -> None:
+    """By default glibc returns each large tensor to the kernel, to fault it in again next step."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_ARENA_MAX, 1)

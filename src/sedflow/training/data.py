@@ -1,0 +1,56 @@
+"""The recordings that a model learns from, with their features and labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sedflow.datasets.manifest import Manifest, Recording
+from sedflow.errors import UserError
+from sedflow.store import Store
+
+SCALING_FRAMES = 500_000
+
+
+@dataclass(frozen=True)
+class Data:
+    recordings: list[Recording]
+    manifest: Manifest
+    store: Store
+
+    @property
+    def width(self) -> int:
+        return self.store[self.recordings[0].name].shape[1]
+
+    def names(self, part: str) -> list[str]:
+        return [recording.name for recording in self.recordings if recording.part == part]
+
+    def event_frames(self) -> list[tuple[np.ndarray, int]]:
+        """Each labelled event's features, as a view of the store, and the number of its class."""
+        classes = {label: number for number, label in enumerate(self.manifest.classes)}
+        events = [
+            (self.store[each.name][self.store.grid.span(event.onset, event.offset)], classes[event.label])
+            for each in self.recordings
+            for event in self.manifest.events.get(each.name, [])
+        ]
+        return [(frames, label) for frames, label in events if len(frames)]
+
+    def require_events(self) -> None:
+        if not any(self.manifest.events.get(each.name) or self.manifest.tags.get(each.name) for each in self.recordings):
+            raise UserError(
+                "Without the fold that is held out, no labelled event is left to train on. "
+                "Label events in more recordings, or spread them over more groups."
+            )
+
+    def scaling(self) -> dict[str, np.ndarray]:
+        """Each feature's mean and deviation, from frames spread evenly over the recordings."""
+        arrays = [self.store[recording.name] for recording in self.recordings]
+        step = 1 + sum(map(len, arrays)) // SCALING_FRAMES
+        count, total, squares = 0, np.zeros(self.width), np.zeros(self.width)
+        for number, array in enumerate(arrays):
+            sample = array[number % step :: step].astype(np.float64)
+            count += len(sample)
+            total += sample.sum(axis=0)
+            squares += np.einsum("ij,ij->j", sample, sample)
+        mean = total / count
+        deviation = np.sqrt(np.maximum(squares / count - mean**2, 0))
+        return {"mean": mean, "deviation": np.where(deviation > 1e-5, deviation, 1.0)}

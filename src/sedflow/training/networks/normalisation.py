@@ -1,0 +1,121 @@
+"""Batch normalisation, gates and dropout, arranged to pass over a picture as seldom as possible.
+
+On a CPU, the element-wise work of Keras's own layers costs more than the convolutions. Here a
+scale and shift is a 1x1 convolution and a mean is a pooling, which have tuned kernels.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+from keras import ops
+
+from sedflow.training.networks.inputs import Tensor
+
+
+def pointwise(picture: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
+    kernel = ops.cast(matrix, picture.dtype)[None, None]
+    return ops.add(ops.conv(picture, kernel), ops.cast(bias, picture.dtype))
+
+
+def channel_means(picture: Tensor) -> Tensor:
+    rows = ops.average_pool(picture, (1, picture.shape[2]))
+    return ops.mean(ops.cast(rows, "float32"), axis=(0, 1, 2))
+
+
+@ops.custom_gradient
+def moments(picture: Tensor) -> tuple[Tensor, Callable[..., Tensor]]:
+    """Each channel's mean and mean square."""
+
+    def gradient(*given: Tensor) -> Tensor:
+        share = given[-1] / ops.cast(ops.size(picture) // picture.shape[-1], "float32")
+        return pointwise(picture, ops.diag(2 * share[1]), share[0])
+
+    return ops.stack([channel_means(picture), channel_means(picture * picture)]), gradient
+
+
+class BatchNorm(keras.Layer):
+    def __init__(self, momentum: float = 0.9, **options: Any) -> None:
+        super().__init__(**options)
+        self.momentum = momentum
+        self.epsilon = 1e-3
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.gamma = self._weight("gamma", shape[-1:], "ones")
+        self.beta = self._weight("beta", shape[-1:], "zeros")
+        self.mean = self._weight("mean", shape[-1:], "zeros", trainable=False)
+        self.variance = self._weight("variance", shape[-1:], "ones", trainable=False)
+
+    def _weight(self, name: str, shape: tuple[int, ...], start: Any, **options: Any) -> Tensor:
+        return self.add_weight(shape, start, name=name, autocast=False, **options)
+
+    def scale_and_shift(self, picture: Tensor, training: bool) -> tuple[Tensor, Tensor]:
+        mean, variance = self.mean, self.variance
+        if training and self.trainable:
+            mean, square = ops.unstack(moments(picture))
+            variance = ops.relu(square - mean * mean)
+            for running, new in ((self.mean, mean), (self.variance, variance)):
+                running.assign(self.momentum * running + (1 - self.momentum) * new)
+        scale = self.gamma * ops.rsqrt(variance + self.epsilon)
+        return scale, self.beta - mean * scale
+
+    def call(self, picture: Tensor, training: bool = False) -> Tensor:
+        scale, shift = self.scale_and_shift(picture, training)
+        return pointwise(picture, ops.diag(scale), shift)
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape
+
+
+class GatedNorm(BatchNorm):
+    """With x the batch-normalised picture: (x @ kernel + bias) * sigmoid(x)."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        super().build(shape)
+        start = keras.initializers.RandomNormal(stddev=0.01)
+        self.kernel = self._weight("kernel", (shape[-1], shape[-1]), start)
+        self.bias = self._weight("bias", shape[-1:], "zeros")
+
+    def call(self, picture: Tensor, training: bool = False) -> Tensor:
+        scale, shift = self.scale_and_shift(picture, training)
+        bias = ops.matmul(shift[None], self.kernel)[0] + self.bias
+        half = pointwise(picture, scale[:, None] * self.kernel / 2, bias / 2)
+        # sigmoid(x) = (1 + tanh(x / 2)) / 2, and tanh is three times as fast.
+        return half * (1 + ops.tanh(pointwise(picture, ops.diag(scale / 2), shift / 2)))
+
+
+class Dropout(keras.Layer):
+    """One mask for the whole batch, so few random numbers are drawn. Off in a frozen layer."""
+
+    def __init__(self, rate: float, **options: Any) -> None:
+        super().__init__(**options)
+        self.rate = rate
+        self.seeds = keras.random.SeedGenerator()
+
+    def call(self, values: Tensor, training: bool = False) -> Tensor:
+        if not (training and self.trainable and self.rate):
+            return values
+        draws = keras.random.uniform((1, *values.shape[1:]), dtype="float32", seed=self.seeds)
+        return values * ops.cast(ops.where(draws < self.rate, 0, 1 / (1 - self.rate)), values.dtype)
+
+
+@ops.custom_gradient
+def mish(values: Tensor) -> tuple[Tensor, Callable[..., Tensor]]:
+    """x tanh(softplus(x)), from one exponential."""
+    power = ops.exp(ops.minimum(values, 20))
+    top = power * (power + 2)
+    inverse = ops.reciprocal(top + 2)
+    gate = top * inverse
+
+    def gradient(*given: Tensor) -> Tensor:
+        return given[-1] * (gate + 4 * values * inverse * ((top - power) * inverse))
+
+    return values * gate, gradient
+
+
+class Mish(keras.Layer):
+    def call(self, values: Tensor) -> Tensor:
+        return mish(values)
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape

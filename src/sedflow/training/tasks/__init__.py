@@ -1,0 +1,1 @@
+"""For each kind of model: its batches, its loss and its schedule."""

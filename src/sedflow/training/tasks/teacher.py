@@ -1,0 +1,86 @@
+"""The loss of a window model, with a mean teacher for the windows that have no labels."""
+
+from dataclasses import dataclass
+
+import keras
+from keras import ops
+
+from sedflow.training.networks.inputs import Tensor
+from sedflow.training.tasks.base import weighted_mean
+
+DB_TO_LOG_MAGNITUDE = 0.11512925464970229  # ln(10) / 20
+
+
+class Teacher(keras.Layer):
+    """A copy of the student that follows its moving average, and hears added noise."""
+
+    def __init__(self, network: keras.Model, snr_db: float) -> None:
+        super().__init__(dtype="float32")
+        self.network, self.snr_db = network, snr_db
+        self.seeds = keras.random.SeedGenerator()
+        self.built = True
+        self.followed = [index for index, each in enumerate(network.weights) if each.trainable]
+        # Freezing the variables, not the layers, leaves dropout and batch statistics on.
+        for variable in network.weights:
+            variable.trainable = False
+
+    def follow(self, student: keras.Model, decay: Tensor) -> None:
+        own, theirs = self.network.weights, student.weights
+        for index in self.followed:
+            own[index].assign(ops.stop_gradient(decay * own[index] + (1 - decay) * theirs[index]))
+
+    def call(self, inputs: list[Tensor]) -> dict[str, Tensor]:
+        features, valid = inputs
+        magnitudes = ops.exp(features * DB_TO_LOG_MAGNITUDE)
+        rms = ops.sqrt(ops.mean(magnitudes * magnitudes, axis=1, keepdims=True))
+        noise = keras.random.normal((1, *features.shape[1:]), seed=self.seeds)
+        noisy = ops.abs(magnitudes + noise * (rms * 10 ** (-self.snr_db / 20)))
+        noisy_db = ops.log(ops.maximum(noisy, 1e-10)) / DB_TO_LOG_MAGNITUDE
+        outputs = self.network([noisy_db, valid], training=True)
+        return {head: ops.stop_gradient(scores) for head, scores in outputs.items()}
+
+
+@dataclass(frozen=True)
+class WindowLoss:
+    """For batches of `strong` windows, then `tagged` ones, then unlabelled ones.
+
+    Beside the examples, a batch holds the step's "consistency" weight and the teacher's "decay".
+    """
+
+    strong: int
+    tagged: int
+    consistency_from: int = 0  # the first row on which student and teacher should agree
+    boundary_weight: float = 0.0
+
+    def __call__(
+        self,
+        batch: dict[str, Tensor],
+        training: bool,
+        student: keras.Model,
+        teacher: Teacher | None = None,
+    ) -> Tensor:
+        inputs = [batch["features"], batch["weights"]][: len(student.inputs)]
+        if teacher is not None:
+            teacher.follow(student, batch["decay"][0])
+        outputs = student(inputs, training=training)
+
+        def error(head: str, weights: str, rows: slice) -> Tensor:
+            errors = ops.binary_crossentropy(batch[head][rows], outputs[head][rows])
+            return weighted_mean(errors, batch[weights][rows])
+
+        loss = 0.0
+        if self.strong:
+            rows = slice(self.strong)
+            loss += error("frames", "weights", rows)
+            if self.boundary_weight:
+                boundaries = error("onsets", "weights", rows) + error("offsets", "weights", rows)
+                loss += self.boundary_weight * boundaries
+        if self.tagged:
+            loss += error("tags", "tag_weights", slice(self.strong, self.strong + self.tagged))
+        if teacher is not None:
+            rows = slice(self.consistency_from, None)
+            targets = teacher([each[rows] for each in inputs])
+            frames, tags = (ops.square(outputs[head][rows] - targets[head]) for head in ("frames", "tags"))
+            disagreement = weighted_mean(frames, batch["weights"][rows]) + ops.mean(tags)
+            loss += batch["consistency"][0] * disagreement
+        return loss

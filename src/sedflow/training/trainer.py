@@ -1,0 +1,60 @@
+"""Trains a model on one split after another, compiling it once."""
+
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from sedflow.training.checkpoint import read_variables, write_variables
+from sedflow.training.data import Data
+from sedflow.training.graph import Graph
+from sedflow.training.loop import run_training
+from sedflow.training.tasks.base import Learner, Task
+from sedflow.training.tasks.classifiers import FrameTask, SequenceTask
+from sedflow.training.tasks.compact import CompactTask
+from sedflow.training.tasks.lstm import LstmTask
+from sedflow.training.tasks.mean_teacher import BaselineTask, DenseTask
+
+TASKS: dict[str, Any] = {
+    "mlp": FrameTask,
+    "rnn": SequenceTask,
+    "lstm": LstmTask,
+    "baseline-crnn": BaselineTask,
+    "dense-crnn": DenseTask,
+    "compact": CompactTask,
+}
+
+
+class Trainer:
+    def __init__(self, gpu: bool = False) -> None:
+        self.gpu = gpu
+        self.learner: Learner | None = None
+        self.signature: Any = None
+
+    def train(self, task: Task, held_out: Data | None, earlier: Graph | None, folder: Path) -> None:
+        run_training(task, self.prepare(task, earlier), held_out, folder)
+
+    def prepare(self, task: Task, earlier: Graph | None = None) -> Learner:
+        """A compiled learner at its starting point, with the weights of any earlier stage."""
+        keras.utils.set_random_seed(task.seed)
+        fresh = task.learner()
+        start = {"standardise": task.data.scaling()}
+        if earlier:
+            start = {layer.name: layer.weights for layer in earlier.layers}
+        for network in fresh.networks:
+            for layer in getattr(network, "network", network).layers:
+                if layer.name in start:
+                    write_variables(layer.weights, [start[layer.name][each.name] for each in layer.weights])
+
+        signature = (task.signature, task.epochs)
+        if self.learner is None or signature != self.signature:
+            self.learner, self.signature = fresh, signature
+            # On a CPU, TensorFlow's own kernels beat XLA's at convolutions and large products.
+            compiles = task.compiles or self.gpu or keras.backend.backend() == "jax"
+            fresh.compile(task.optimizer(), jit_compile=compiles)
+            fresh.optimizer.build(fresh.trainable_variables)
+            self.optimizer_start = read_variables(fresh.optimizer.variables)
+        else:
+            write_variables(self.learner.state, read_variables(fresh.state))
+            write_variables(self.learner.optimizer.variables, self.optimizer_start)
+        return self.learner

@@ -1,0 +1,139 @@
+import json
+import os
+import shutil
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
+from support.scored import HOSTILE, Scored, events
+
+SYSTEM = "</pre><script>alert(1)</script>"
+REFERENCE = events((1, 4, HOSTILE), (5, 7, "dog"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not chromium or not driver:
+        pytest.skip("needs chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    quiet = ("gpu", "quic", "background-networking", "component-update", "sync")
+    for flag in ("headless", "no-first-run", *(f"disable-{each}" for each in quiet)):
+        options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def page(browser, tmp_path_factory):
+    study = Scored(tmp_path_factory.mktemp("study"))
+    names = ["test/<i>a.wav", "test/b.wav"]
+    study.dataset("<u>home", dict.fromkeys(names, REFERENCE), notes=[HOSTILE])
+    study.run("deaf", "<u>home", {name: [] for name in names})
+    study.run(SYSTEM, "<u>home", dict(zip(names, [REFERENCE, events((1, 4, "dog"))], strict=True)))
+    table = {"title": HOSTILE, "columns": [HOSTILE], "rows": [{"system": "deaf", "labels": ["x"]}]}
+    path = study.report(one=table)
+    browser.get("about:blank")
+    browser.get_log("performance")
+    browser.get(path.as_uri())
+    return browser
+
+
+def texts(page, selector):
+    elements = page.find_elements("css selector", selector)
+    return [element.get_property("textContent").strip() for element in elements]
+
+
+def test_the_page_loads_without_errors_or_requests(page):
+    assert page.get_log("browser") == []
+    logged = (json.loads(entry["message"])["message"] for entry in page.get_log("performance"))
+    sent = (each["params"] for each in logged if each["method"] == "Network.requestWillBeSent")
+    urls = {each["request"]["url"] for each in sent}
+    assert {url for url in urls if not url.startswith("data:")} == {page.current_url}
+
+
+def test_every_link_has_its_section(page):
+    sections = [each.get_property("id") for each in page.find_elements("tag name", "section")]
+    assert [title.lower() for title in texts(page, "nav a")] == sections
+    assert len(sections) == 7
+
+
+def test_pictures_and_audio_load(page):
+    def loaded(tag, size):
+        return [each.get_property(size) for each in page.find_elements("tag name", tag)]
+
+    WebDriverWait(page, 30).until(lambda _: all(loaded("audio", "readyState")))
+    assert loaded("audio", "duration") == pytest.approx([10, 10], abs=0.3)
+    assert loaded("img", "naturalWidth") == [800, 800]
+
+
+def test_events_lie_under_their_place_in_the_spectrogram(page):
+    picture = page.find_element("css selector", ".excerpt img").rect
+    bar = page.find_element("css selector", ".excerpt .reference").rect
+    assert (bar["x"] - picture["x"]) / picture["width"] == pytest.approx(0.1, abs=0.01)
+    assert bar["width"] / picture["width"] == pytest.approx(0.3, abs=0.01)
+
+
+def test_a_users_text_stays_text(page):
+    for place in ("#classes td", ".label", ".plot figcaption", ".confusions th", ".caution li"):
+        assert HOSTILE in texts(page, place)
+    assert texts(page, "#ranking td:nth-child(2)") == [SYSTEM, "deaf"]
+    assert not texts(page, "script, u, td.text *, figcaption i, li *, pre *")
+
+
+def test_confusions_have_the_reference_in_rows(page):
+    cells = texts(page, ".confusions:first-child tr:not(:first-child) td")
+    assert cells == ["3", "3", "", "", "2", "2", "", "", ""]
+
+
+def test_provenance(page):
+    assert texts(page, "dd")[:2] == ["0", "1.2.3"]
+    assert texts(page, "#provenance tbody tr:last-child td")[-6:-1] == [
+        "train",
+        "2",
+        "4.0",
+        "6.0",
+        "100",
+    ]
+
+
+def test_nothing_overflows_on_a_phone(page):
+    page.set_window_size(420, 800)
+    width = "return document.documentElement.scrollWidth - document.documentElement.clientWidth"
+    assert page.execute_script(width) == 0
+
+
+def test_audio_that_has_gone_is_named(tmp_path):
+    study = Scored(tmp_path)
+    study.dataset("home", {"test/a": REFERENCE})
+    study.run("net", "home", {"test/a": REFERENCE})
+    (tmp_path / "0.wav").unlink()
+    assert "0.wav could not be read" in study.report().read_text(encoding="utf-8")
+
+
+def test_a_page_needs_neither_events_nor_runs(tmp_path):
+    study = Scored(tmp_path)
+    study.dataset("home", {"strong/a": REFERENCE, "test/a": []})
+    assert "dog" in study.report(one={"kind": "counts"}).read_text(encoding="utf-8")
+    study.run("net", "home", {"test/a": []})
+    text = study.report().read_text(encoding="utf-8")
+    assert 'id="ranking"' in text
+    assert ":nan" not in text
+
+
+def test_many_classes_and_systems_give_a_small_page(tmp_path):
+    study = Scored(tmp_path)
+    reference = {"test/a": events(*((i % 20, i % 20 + 1, f"class {i}") for i in range(130)))}
+    study.dataset("home", reference, duration_s=20, rate=96_000)
+    study.run("first", "home", reference)
+    [outcome] = study.outcomes
+    for index in range(16):
+        run = outcome.run.model_copy(update={"system": f"net {index}"})
+        study.outcomes.append(outcome.model_copy(update={"run": run}))
+    path = study.report()
+    assert path.stat().st_size < 1e6
+    assert "All of it is in tables/classes.tsv" in path.read_text(encoding="utf-8")

@@ -1,0 +1,174 @@
+"""A tiny study with a GMM, through `sedflow run`. Each test works on a moved copy of it."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.study import Study
+
+from sedflow.bundle import ROOT
+from sedflow.files import read_json
+
+NOTHING = "Nothing to be done"
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    study = Study.of_tones(tmp_path_factory.mktemp("finished"))
+    study.screen = study.run()
+    return study
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    folder = tmp_path / "Bob's café {a}"
+    shutil.copytree(finished.folder, folder, copy_function=shutil.copyfile)  # with new times
+    return Study(folder)
+
+
+def scores(study):
+    return (study.folder / "results" / "main" / "scores.tsv").read_text()
+
+
+def titles(screen):
+    return [line.split()[1] for line in screen.splitlines() if line.startswith("> ")]
+
+
+def outputs(study, stage):
+    return {path.name for path in (study.folder / "results" / "cache" / stage).iterdir()}
+
+
+def snakemake(folder, *arguments):
+    command = [sys.executable, "-m", "snakemake", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def test_a_run_publishes_its_results_and_ends_with_the_scores(finished):
+    results = finished.folder / "results" / "main"
+    for name in ("scores.tsv", "report.html", "detectors/gmm", "events/gmm/test.tsv"):
+        assert (results / name).exists()
+    summary = (results / "summary.txt").read_text().rstrip()
+    assert finished.screen.endswith(f"{summary}\n\nThe results are in {results}\n")
+    assert "> train gmm (tones, fold1, seed 0)" in finished.screen
+
+
+def test_a_moved_study_with_other_cores_reruns_nothing_and_still_shows_its_scores(study):
+    screen = study.run("--cores", "1")
+    assert NOTHING in screen
+    assert (study.folder / "results" / "main" / "summary.txt").read_text().rstrip() in screen
+
+
+def test_a_change_is_explained_undone_and_cleaned_away(study):
+    first, original = scores(study), outputs(study, "decode")
+    study.configure(systems={"gmm": {"decoder": {"min_event_s": 2}}})
+    shutil.rmtree(study.folder / ".snakemake")
+    screen = study.run()
+    assert "decode gmm: decoder.min_event_s changed from 0.1 to 2.0 (1 job)" in screen
+    assert not {"compute", "train", "predict"} & set(titles(screen))
+    assert scores(study) != first
+
+    study.configure(systems={"gmm": {"decoder": {"min_event_s": 0.1}}})
+    assert titles(study.run()) == ["publish"]
+    assert scores(study) == first
+
+    # The data has changed since, so only the last plan tells what is in use.
+    study.relabel("train")
+    study.run("clean")
+    assert outputs(study, "decode") == original
+    assert (len(outputs(study, "fit")), len(outputs(study, "assemble"))) == (2, 2)
+
+    study.run("--until", "manifest")
+    assert "train gmm: the labels changed (2 jobs)" in study.run("--dry-run")
+
+
+def test_a_deleted_table_is_restored_and_deleted_features_are_not_missed(study):
+    first = scores(study)
+    (study.folder / "results" / "main" / "scores.tsv").unlink()
+    shutil.rmtree(study.folder / "results" / "cache" / "features")
+    assert titles(study.run()) == ["publish"]
+    assert scores(study) == first
+
+
+def test_a_second_run_is_refused_and_a_killed_one_carries_on(study):
+    first = scores(study)
+    for stage in ("score", "tables"):
+        shutil.rmtree(study.folder / "results" / "cache" / stage)
+    shutil.rmtree(study.folder / "results" / "main")
+    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(study.command(), **options) as running:
+        next(line for line in running.stderr if line.startswith("> score"))
+        os.killpg(running.pid, signal.SIGSTOP)
+        try:
+            assert "Another run is working in" in study.run(status=1)
+        finally:
+            os.killpg(running.pid, signal.SIGKILL)
+    study.run()
+    assert scores(study) == first
+
+
+def test_a_mistake_in_the_labels_is_on_the_screen_and_in_the_log(study):
+    with (study.folder / "train.tsv").open("a") as table:
+        table.write("train0.wav\tsoon\t2\tlow\n")
+    screen = study.run(status=1)
+    log = screen.partition("Its log: ")[2].splitlines()[0]
+    assert "train.tsv:14" in screen
+    assert "train.tsv:14" in (study.folder / log).read_text()
+    assert "Traceback" not in screen
+
+
+def test_a_mistake_that_only_the_manifest_shows_is_a_plain_message(study):
+    study.configure(experiments={"main": {"systems": ["valenti-mlp"]}})
+    study.relabel("train")
+    screen = study.run(status=1)
+    assert "takes binaural features" in screen
+    assert "Traceback" not in screen
+
+
+def test_an_archive_is_finished_around_a_bad_file(study):
+    (study.folder / "test" / "broken.wav").write_text("not audio")
+    archive = {"detector": "results/main/detectors/gmm", "audio": "test", "shards": 2}
+    study.configure(archives={"field": archive})
+    assert "broken.wav" in study.run("field", status=1)
+
+    def events(path):
+        return [line.split("\t")[:4] for line in (study.folder / path).read_text().splitlines()]
+
+    found = events("results/field/events.tsv")
+    assert found == events("results/main/events/gmm/test.tsv")
+    assert len(found) == 1 + 4
+
+
+def test_a_cluster_job_needs_only_its_spec(study):
+    (spec,) = (study.folder / "results" / "cache" / "specs" / "decode").iterdir()
+    output = study.folder / "results" / "cache" / "decode" / spec.stem
+    shutil.rmtree(output)
+    (study.folder / "config.yaml").write_text("being: edited")
+    job = f"decode:stage=decode,digest={spec.stem}"
+    options = ["--mode", "remote", "--target-jobs", job, "--allowed-rules", "decode", "--cores=1"]
+    snakemake(study.folder, "--snakefile", ROOT / "Snakefile", *options)
+    assert read_json(output / "usage.json")["stage"] == "decode"
+
+
+def test_another_snakefile_can_use_the_workflow_as_a_module(study):
+    (study.folder / "config.yaml").rename(study.folder / "study.yaml")
+    (study.folder / "config.yaml").write_text("of_the_host: 1")
+    (study.folder / "results" / "main" / "scores.tsv").unlink()
+    (study.folder / "Snakefile").write_text(
+        "import yaml\n"
+        "from sedflow.bundle import ROOT\n"
+        "module sed:\n"
+        "    snakefile: str(ROOT / 'Snakefile')\n"
+        "    config: yaml.safe_load(open('study.yaml'))\n"
+        "use rule * from sed as sed_*\n"
+    )
+    assert "2 of 2 steps" in snakemake(study.folder, "--cores", "1", "sed_main")
+    assert "gmm" in scores(study)
+
+
+def test_the_workflow_passes_snakemakes_lint(tmp_path):
+    assert "good condition" in snakemake(tmp_path, "--snakefile", ROOT / "Snakefile", "--lint")
