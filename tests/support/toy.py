@@ -21,8 +21,12 @@ MODELS = {
     "rnn": settings.Rnn(units=(8, 8), sequence_frames=32, batch_rows=4, **SMALL),
     "lstm": settings.Lstm(units=(8,), batch_windows=4, **SMALL),
     "baseline-crnn": settings.BaselineCrnn(cells=(4,), **TEACHER, **BATCH, **SMALL),
-    "dense-crnn": settings.DenseCrnn(cells=(4, 6), later_stage_epochs=2, **TEACHER, **BATCH, **SMALL),
-    "compact": settings.Compact(window_frames=64, epoch_steps=3, filters=(4, 4), cells=4, batch_windows=4, **SMALL),
+    "dense-crnn": settings.DenseCrnn(
+        cells=(4, 6), later_stage_epochs=2, **TEACHER, **BATCH, **SMALL
+    ),
+    "compact": settings.Compact(
+        window_frames=64, epoch_steps=3, filters=(4, 4), cells=4, batch_windows=4, **SMALL
+    ),
 }
 
 

@@ -11,7 +11,11 @@ from sedflow.training.trainer import TASKS
 VARIANT = {"pre_activation": True, "last_bands": "flatten", "attention_over": "time"}
 
 
-@pytest.mark.parametrize("model", [*MODELS.values(), MODELS["dense-crnn"].model_copy(update=VARIANT)], ids=lambda model: model.kind)
+@pytest.mark.parametrize(
+    "model",
+    [*MODELS.values(), MODELS["dense-crnn"].model_copy(update=VARIANT)],
+    ids=lambda model: model.kind,
+)
 def test_onnx_gives_what_keras_gives(model, data, tmp_path):
     task = TASKS[model.kind](model, data, seed=0)
     network = task.learner().networks[0]

@@ -18,7 +18,9 @@ def find_activity(
     dataset, curves = Manifest.load(manifest), Store(*stores)
     strong = dataset.part(STRONG)
     vads = {
-        fold: Vad.fit(decoder, sample_rate_hz, (curves[each.name] for each in strong if each.fold != fold))
+        fold: Vad.fit(
+            decoder, sample_rate_hz, (curves[each.name] for each in strong if each.fold != fold)
+        )
         for fold in (None, *dataset.folds)
     }
     segments = {

@@ -36,5 +36,7 @@ def assemble(
         members.append(Member(features=settings, networks=files))
     grid = features[0].grid.pooled(members[0].networks[0].windowing.pooling)
     rule = fit_rule(decoder, dataset, Split(), grid, activity, tuning)
-    description = Description(classes=dataset.classes, members=members, decoder=rule, provenance=provenance)
+    description = Description(
+        classes=dataset.classes, members=members, decoder=rule, provenance=provenance
+    )
     write_json(folder / FILENAME, description.model_dump(mode="json"), indent=2)

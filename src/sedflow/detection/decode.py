@@ -42,7 +42,9 @@ def decode(
         for each, fold in recordings.items()
     }
     save_events(output / "events.json", events)
-    smoothed = ((each.name, _smoothed(store, each.name, rules[fold])) for each, fold in recordings.items())
+    smoothed = (
+        (each.name, _smoothed(store, each.name, rules[fold])) for each, fold in recordings.items()
+    )
     write_store(output / "scores", smoothed, store.grid, classes=classes)
 
 
@@ -54,7 +56,9 @@ def _smoothed(store: Store, name: str, rule: SegmentRule | FrameRule) -> Iterato
             yield heads["frames"][part]
             continue
         columns = [
-            median_filter(np.pad(each.own_scores(heads, column), size, "symmetric"), size)[size:-size]
+            median_filter(np.pad(each.own_scores(heads, column), size, "symmetric"), size)[
+                size:-size
+            ]
             for column, (each, size) in enumerate(zip(rule.classes, sizes, strict=True))
         ]
         yield np.stack(columns, axis=1)[part]

@@ -60,7 +60,9 @@ class Detector:
         def blocks() -> Iterable[np.ndarray]:
             active = None if segments is None else frames_of(segments, self.grid)
             members = zip(self.description.members, self.networks, strict=True)
-            for block in fuse([fused_scores(own, extract(path, each.features), active) for each, own in members]):
+            for block in fuse(
+                [fused_scores(own, extract(path, each.features), active) for each, own in members]
+            ):
                 if on_scores:
                     on_scores(block[:, heads.index("frames")])
                 yield block

@@ -34,13 +34,17 @@ def fit_rule(
     return FrameRule(classes=[ClassRule(median_frames=each, **shared) for each in lengths])
 
 
-def _median_frames(decoder: ThresholdDecoder, manifest: Manifest, split: Split, grid: TimeGrid) -> list[int]:
+def _median_frames(
+    decoder: ThresholdDecoder, manifest: Manifest, split: Split, grid: TimeGrid
+) -> list[int]:
     given = decoder.median_frames
     if isinstance(given, int):
         return [given] * len(manifest.classes)
     if isinstance(given, dict):
         if set(given) != set(manifest.classes):
-            raise UserError(f"`median_frames` must name exactly these classes: {', '.join(manifest.classes)}.")
+            raise UserError(
+                f"`median_frames` must name exactly these classes: {', '.join(manifest.classes)}."
+            )
         return [given[label] for label in manifest.classes]
     lengths_s: dict[str, list[float]] = {label: [] for label in manifest.classes}
     for recording in split.allowed(manifest):

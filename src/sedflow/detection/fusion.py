@@ -19,7 +19,10 @@ def fuse(streams: Sequence[Blocks]) -> Iterable[np.ndarray]:
     if len(streams) == 1:
         return streams[0]
     aligned = zip(*(windows(stream, 1024, 0) for stream in streams), strict=True)
-    return (np.exp(np.log(np.maximum([block for block, _ in each], FLOOR)).mean(axis=0)) for each in aligned)
+    return (
+        np.exp(np.log(np.maximum([block for block, _ in each], FLOOR)).mean(axis=0))
+        for each in aligned
+    )
 
 
 def fused_scores(

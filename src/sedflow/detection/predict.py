@@ -30,7 +30,10 @@ def predict(
 
     def scored() -> Iterator[tuple[str, Blocks]]:
         for split, names in by_split.items():
-            own = [Network(path.read_bytes(), windowing, threads) for path, windowing in exported_networks(networks, split)]
+            own = [
+                Network(path.read_bytes(), windowing, threads)
+                for path, windowing in exported_networks(networks, split)
+            ]
             for name in names:
                 active = frames_of(segments[name], features.grid) if activity else None
                 yield name, fused_scores(own, features.blocks(name), active)

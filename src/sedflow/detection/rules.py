@@ -41,7 +41,10 @@ class SegmentRule(Settings):
         sums, position = np.zeros((len(edges), len(scores.classes))), 0
         for block in scores.blocks:
             totals = _running_totals(block[:, scores.heads.index("frames")])
-            near = slice(*np.searchsorted(edges[:, 1], [position]), np.searchsorted(edges[:, 0], position + len(block)))
+            near = slice(
+                *np.searchsorted(edges[:, 1], [position]),
+                np.searchsorted(edges[:, 0], position + len(block)),
+            )
             starts, stops = np.clip(edges[near] - position, 0, len(block)).T
             sums[near] += totals[stops] - totals[starts]
             position += len(block)
@@ -99,7 +102,12 @@ class FrameRule(Settings):
         """The rule that gives the events of at least this confidence."""
         return FrameRule(
             classes=[
-                each.model_copy(update={"min_confidence": confidence, "threshold": min(each.threshold, confidence)})
+                each.model_copy(
+                    update={
+                        "min_confidence": confidence,
+                        "threshold": min(each.threshold, confidence),
+                    }
+                )
                 for each in self.classes
             ]
         )
@@ -126,14 +134,18 @@ class FrameRule(Settings):
             times = scores.grid.seconds(table[:, :2], position, scores.duration_s)
             confidences = table[:, 2] / (table[:, 1] - table[:, 0])
             kept = np.column_stack([times, confidences])[rule.keeps(times, confidences)]
-            events += _close_gaps([Event(a, b, label, c) for a, b, c in kept.tolist()], rule.max_gap_s)
+            events += _close_gaps(
+                [Event(a, b, label, c) for a, b, c in kept.tolist()], rule.max_gap_s
+            )
         return sorted(events)
 
 
 Rule = Annotated[SegmentRule | FrameRule, Field(discriminator="kind")]
 
 
-def boxes(active: np.ndarray, cuts: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def boxes(
+    active: np.ndarray, cuts: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The (start, stop) frames of each box, and the sum of its scores."""
     edges, totals = runs(active, cuts), _running_totals(scores)
     return edges, totals[edges[:, 1]] - totals[edges[:, 0]]

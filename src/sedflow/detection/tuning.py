@@ -27,7 +27,9 @@ def tune(manifest: Path, scores: Path, output: Path) -> None:
     """Save a rule for each fold, chosen on the other folds, and one chosen on them all."""
     dataset = Manifest.load(manifest)
     timeline = Timeline(dataset, Store(scores))
-    candidates, counts = zip(*(timeline.try_rules(column) for column in range(len(dataset.classes))), strict=True)
+    candidates, counts = zip(
+        *(timeline.try_rules(column) for column in range(len(dataset.classes))), strict=True
+    )
     for fold in (None, *dataset.folds):
         others = [index for index, each in enumerate(dataset.folds) if each != fold]
         chosen = choose(np.array(counts)[..., others].sum(axis=-1))
@@ -54,10 +56,18 @@ class Timeline:
         recordings = _sample(dataset, store)
         gap = max(MEDIAN_FRAMES) // 2 + 1
         longest = MAX_SCORES // len(dataset.classes)
-        blocks = [np.pad(store[each.name][:longest], ((0, gap), (0, 0), (0, 0))) for each in recordings]
+        blocks = [
+            np.pad(store[each.name][:longest], ((0, gap), (0, 0), (0, 0))) for each in recordings
+        ]
         joined = np.concatenate(blocks)
-        self.heads = {head: np.asfortranarray(joined[:, index]) for index, head in enumerate(store.about["heads"])}
-        starts_s = np.cumulative_sum([len(block) for block in blocks], include_initial=True) * self.grid.hop_s
+        self.heads = {
+            head: np.asfortranarray(joined[:, index])
+            for index, head in enumerate(store.about["heads"])
+        }
+        starts_s = (
+            np.cumulative_sum([len(block) for block in blocks], include_initial=True)
+            * self.grid.hop_s
+        )
         self.starts_s = starts_s[:-1]
         self.folds = np.array([dataset.folds.index(each.fold) for each in recordings])
         self.seconds = math.ceil(starts_s[-1]) + 1
@@ -85,10 +95,19 @@ class Timeline:
                 active = self._active_seconds(times[kept])
                 groups = (
                     *(true_folds[np.unique(hit[kept & (hit >= 0)])], true_folds, folds[kept]),
-                    *(second_folds[active & true_seconds], second_folds[true_seconds], second_folds[active]),
+                    *(
+                        second_folds[active & true_seconds],
+                        second_folds[true_seconds],
+                        second_folds[active],
+                    ),
                 )
-                counts.append([np.bincount(each, minlength=len(self.dataset.folds)) for each in groups])
-                candidates.append(marking | {"min_confidence": confidence, "min_event_s": frames * self.grid.hop_s})
+                counts.append(
+                    [np.bincount(each, minlength=len(self.dataset.folds)) for each in groups]
+                )
+                candidates.append(
+                    marking
+                    | {"min_confidence": confidence, "min_event_s": frames * self.grid.hop_s}
+                )
         return candidates, np.reshape(counts, (len(counts), 2, 3, -1))
 
     def _markings(self) -> Iterator[dict]:
@@ -111,4 +130,6 @@ def _sample(dataset: Manifest, store: Store) -> list[Recording]:
     """All the recordings or, where there are too many, an even share of each fold."""
     strong = dataset.part(STRONG)
     step = 1 + sum(len(store[each.name]) for each in strong) * len(dataset.classes) // MAX_SCORES
-    return [each for fold in dataset.folds for each in [r for r in strong if r.fold == fold][::step]]
+    return [
+        each for fold in dataset.folds for each in [r for r in strong if r.fold == fold][::step]
+    ]

@@ -22,11 +22,16 @@ class Vad(Settings):
     max_segment_s: PositiveFloat | None = None
 
     @classmethod
-    def fit(cls, decoder: SegmentDecoder, sample_rate_hz: int, training: Iterable[np.ndarray]) -> "Vad":
+    def fit(
+        cls, decoder: SegmentDecoder, sample_rate_hz: int, training: Iterable[np.ndarray]
+    ) -> "Vad":
         middle, spread = decoder.threshold, 0.0
         if decoder.vad == "energy":
             count, total, squares = np.sum(
-                [(len(each), each.sum(dtype=float), np.square(each).sum(dtype=float)) for each in training],
+                [
+                    (len(each), each.sum(dtype=float), np.square(each).sum(dtype=float))
+                    for each in training
+                ],
                 axis=0,
             )
             middle = total / count

@@ -6,7 +6,6 @@ from importlib.metadata import version
 from sedflow.config.schema import Study
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
 from sedflow.detection.settings import SegmentDecoder, TunedDecoder
-from sedflow.errors import UserError
 from sedflow.plan.jobs import Job
 from sedflow.plan.training import Member, Trainer, members_of
 from sedflow.training.settings import Rnn
@@ -114,6 +113,7 @@ class SystemPlan:
         curve, vad = decoder.curve(self.data.sample_rate_hz), f"the {decoder.vad} VAD"
         arguments = {
             "decoder": decoder,
+            "sample_rate_hz": self.data.sample_rate_hz,
             "manifest": self.data.view(parts),
             "stores": self.data.stores(curve, parts, vad),
         }
@@ -121,14 +121,8 @@ class SystemPlan:
         return Job("activity", title, arguments, minutes=self.data.minutes(parts, 200))
 
     def _tuning(self, stop_on_test_fold: bool = False) -> Job | None:
-        if not isinstance(self.system.decoder, TunedDecoder):
+        if not (isinstance(self.system.decoder, TunedDecoder) and self.data.folds):
             return None
-        if not self.data.folds:
-            raise UserError(
-                f"System {self.name} tunes its decoder on events with times, and dataset "
-                f"{self.data.name} has only tags. Give it `labels`, or put this under `systems:` "
-                f"in config.yaml:\n  {self.name}: {{decoder: {{kind: threshold}}}}"
-            )
         arguments = {
             "manifest": self.data.view([], labelled=[STRONG]),
             "scores": self._scores(STRONG, stop_on_test_fold),

@@ -14,7 +14,7 @@ from sedflow.plan.dataset import DatasetPlan
 from sedflow.plan.jobs import Identified, Job
 from sedflow.training.adapt import adapt_features, adapt_model
 from sedflow.training.cost import training_cost
-from sedflow.training.settings import Compact, DenseCrnn, MeanTeacher, Model, Trained
+from sedflow.training.settings import Compact, DenseCrnn, Model, Trained
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Member:
     @property
     def parts(self) -> tuple[str, ...]:
         """What it learns from."""
-        return TRAINING_PARTS if isinstance(self.model, MeanTeacher | Compact) else (STRONG,)
+        return TRAINING_PARTS if getattr(self.model, "learns_from_tags", False) else (STRONG,)
 
     @property
     def stops_early(self) -> bool:
@@ -108,7 +108,6 @@ class Trainer:
         details += ["stopped on the test fold"] * (splits[0].stop_on == "test-fold")
         arguments = {
             "model": model,
-            "features": member.features,
             "manifest": data.view([], labelled=member.parts),
             "stores": data.stores(member.features, member.parts, member.name),
             "splits": splits,

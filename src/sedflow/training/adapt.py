@@ -34,7 +34,9 @@ def adapt_features(manifest: Manifest) -> MelFeatures:
     rate = manifest.sample_rate_hz
     # At least 512 samples, as fewer would leave the lowest bands without a bin.
     frame_s = max(2.5 * hop_s, 512 / rate)
-    return MelFeatures(sample_rate_hz=rate, frame_s=frame_s, hop_s=hop_s, bands=64, floor_db=FLOOR_DB)
+    return MelFeatures(
+        sample_rate_hz=rate, frame_s=frame_s, hop_s=hop_s, bands=64, floor_db=FLOOR_DB
+    )
 
 
 def adapt_model(model: Compact, features: Features, manifest: Manifest) -> Compact:

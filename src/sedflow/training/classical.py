@@ -20,11 +20,18 @@ IMPOSSIBLE = -1e4
 
 
 def fit(
-    model: Gmm | AlwaysOn, manifest: Path, stores: list[Path], splits: list[Split], seed: int, output: Path
+    model: Gmm | AlwaysOn,
+    manifest: Path,
+    stores: list[Path],
+    splits: list[Split],
+    seed: int,
+    output: Path,
 ) -> None:
     dataset, store = Manifest.load(manifest), Store(*stores)
     for split in splits:
-        data = Data([each for each in split.allowed(dataset) if each.part == STRONG], dataset, store)
+        data = Data(
+            [each for each in split.allowed(dataset) if each.part == STRONG], dataset, store
+        )
         data.require_events()
         last = _mixtures(model, data, seed) if isinstance(model, Gmm) else _constant(data)
         layers = [
@@ -58,8 +65,12 @@ def _mixtures(model: Gmm, data: Data, seed: int) -> Layer:
                 bias[column, side] *= 2 - side  # with neither, the class stays off
                 continue
             step = 1 + count // MAX_MIXTURE_FRAMES
-            frames = np.concatenate([data.store[name][mask][::step] for name, mask in masks.items()])
-            weights, offsets = _log_densities((frames - scaling["mean"]) / scaling["deviation"], model, seed)
+            frames = np.concatenate(
+                [data.store[name][mask][::step] for name, mask in masks.items()]
+            )
+            weights, offsets = _log_densities(
+                (frames - scaling["mean"]) / scaling["deviation"], model, seed
+            )
             kernel[:, column, side, : len(offsets)] = weights
             bias[column, side, : len(offsets)] = offsets
     options = {"frames": max(1, data.store.grid.frames_in(model.smoothing_s))}

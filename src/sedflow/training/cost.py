@@ -7,7 +7,14 @@ from sedflow.features.settings import Features
 from sedflow.training.settings import Compact, DenseCrnn, Gmm, MeanTeacher, Model, Trained
 
 BASE_MB, BASE_MINUTES = 2000, 10
-SECONDS_A_FRAME = {"mlp": 1e-4, "rnn": 3e-5, "lstm": 3e-5, "compact": 2e-4, "baseline-crnn": 4e-4, "dense-crnn": 8e-4}
+SECONDS_A_FRAME = {
+    "mlp": 1e-4,
+    "rnn": 3e-5,
+    "lstm": 3e-5,
+    "compact": 2e-4,
+    "baseline-crnn": 4e-4,
+    "dense-crnn": 8e-4,
+}
 MB_A_BATCH_FRAME = 0.4
 
 

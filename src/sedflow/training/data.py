@@ -28,14 +28,20 @@ class Data:
         """Each labelled event's features, as a view of the store, and the number of its class."""
         classes = {label: number for number, label in enumerate(self.manifest.classes)}
         events = [
-            (self.store[each.name][self.store.grid.span(event.onset, event.offset)], classes[event.label])
+            (
+                self.store[each.name][self.store.grid.span(event.onset, event.offset)],
+                classes[event.label],
+            )
             for each in self.recordings
             for event in self.manifest.events.get(each.name, [])
         ]
         return [(frames, label) for frames, label in events if len(frames)]
 
     def require_events(self) -> None:
-        if not any(self.manifest.events.get(each.name) or self.manifest.tags.get(each.name) for each in self.recordings):
+        if not any(
+            self.manifest.events.get(each.name) or self.manifest.tags.get(each.name)
+            for each in self.recordings
+        ):
             raise UserError(
                 "Without the fold that is held out, no labelled event is left to train on. "
                 "Label events in more recordings, or spread them over more groups."

@@ -56,5 +56,7 @@ class Graph(NamedTuple):
             names = [maker(each) for each in inputs]
             return Layer(layer.name, type(layer).__name__, names, layer.get_config(), weights)
 
-        layers = sorted(map(describe, network.layers), key=lambda each: each.name != maker(network.inputs[0]))
+        layers = sorted(
+            map(describe, network.layers), key=lambda each: each.name != maker(network.inputs[0])
+        )
         return cls(layers, {head: maker(tensor) for head, tensor in network.output.items()})

@@ -104,13 +104,17 @@ def _recurrent(
     """The weights' first axis is the direction."""
     x = b.Transpose(x, perm=[1, 0, 2])
     kernel, loop = kernel.transpose(0, 2, 1), loop.transpose(0, 2, 1)
-    x = getattr(b, operator)(x, kernel, loop, np.hstack(biases), hidden_size=loop.shape[2], **attributes)
+    x = getattr(b, operator)(
+        x, kernel, loop, np.hstack(biases), hidden_size=loop.shape[2], **attributes
+    )
     return b.Reshape(b.Transpose(x, perm=[2, 0, 1, 3]), [0, 0, -1])
 
 
 def bi_gru(b: Builder, layer: Layer, x: str) -> str:
     kernel, loop, *biases = (layer.weights[key] for key in ("kernel", "loop", "bias", "loop_bias"))
-    return _recurrent(b, "GRU", x, kernel, loop, biases, direction="bidirectional", linear_before_reset=1)
+    return _recurrent(
+        b, "GRU", x, kernel, loop, biases, direction="bidirectional", linear_before_reset=1
+    )
 
 
 def packed_rnn(b: Builder, layer: Layer, x: str) -> str:

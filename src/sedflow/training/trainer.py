@@ -44,7 +44,9 @@ class Trainer:
         for network in fresh.networks:
             for layer in getattr(network, "network", network).layers:
                 if layer.name in start:
-                    write_variables(layer.weights, [start[layer.name][each.name] for each in layer.weights])
+                    write_variables(
+                        layer.weights, [start[layer.name][each.name] for each in layer.weights]
+                    )
 
         signature = (task.signature, task.epochs)
         if self.learner is None or signature != self.signature:

@@ -50,7 +50,9 @@ def _residual_block(picture: Tensor, filters: int, pre_activation: bool, name: s
     for half in "ab":
         convolve = _convolution(filters, 3, f"{name}_{half}")
         normalise = BatchNorm(name=f"{name}_{half}_norm")
-        for layer in (normalise, Mish(), convolve) if pre_activation else (convolve, normalise, Mish()):
+        for layer in (
+            (normalise, Mish(), convolve) if pre_activation else (convolve, normalise, Mish())
+        ):
             picture = layer(picture)
     return layers.Add()([picture, shortcut])
 

@@ -10,7 +10,9 @@ from sedflow.training.networks.inputs import Tensor
 
 def class_scores(frames: Tensor, classes: int, name: str, activation: str = "sigmoid") -> Tensor:
     start = keras.initializers.RandomNormal(stddev=0.01)
-    dense = keras.layers.Dense(classes, activation, kernel_initializer=start, name=name, dtype="float32")
+    dense = keras.layers.Dense(
+        classes, activation, kernel_initializer=start, name=name, dtype="float32"
+    )
     return dense(frames)
 
 

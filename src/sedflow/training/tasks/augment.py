@@ -20,17 +20,24 @@ def shift(example: Batch, random: np.random.Generator) -> Batch:
 def mixup(batch: Batch, share: float, random: np.random.Generator) -> Batch:
     """Blend each window with another. A frame that is padding in either counts as padding."""
     others = random.permutation(len(batch["features"]))
-    mixed = {key: values[others] + np.float32(share) * (values - values[others]) for key, values in batch.items()}
+    mixed = {
+        key: values[others] + np.float32(share) * (values - values[others])
+        for key, values in batch.items()
+    }
     valid = batch["weights"] * batch["weights"][others]
     # Two short clips may have no frame in common once they are shifted; those stay unmixed.
     usable = valid.any(axis=(1, 2), keepdims=True)
     mixed["weights"] = valid
-    return mixed if usable.all() else {key: np.where(usable, mixed[key], batch[key]) for key in batch}
+    return (
+        mixed if usable.all() else {key: np.where(usable, mixed[key], batch[key]) for key in batch}
+    )
 
 
 def overlay(example: Batch, other: Batch, gain_db: float) -> Batch:
     """The sound of two windows at once, with the labels of both."""
-    powers = np.exp(example["features"] * DB_TO_LOG_POWER) + np.exp((other["features"] + gain_db) * DB_TO_LOG_POWER)
+    powers = np.exp(example["features"] * DB_TO_LOG_POWER) + np.exp(
+        (other["features"] + gain_db) * DB_TO_LOG_POWER
+    )
     return example | {
         "features": np.log(powers) / DB_TO_LOG_POWER,
         "weights": np.minimum(example["weights"], other["weights"]),
@@ -38,10 +45,14 @@ def overlay(example: Batch, other: Batch, gain_db: float) -> Batch:
     }
 
 
-def colour(features: np.ndarray, gain_db: float, tilt_db: float, random: np.random.Generator) -> np.ndarray:
+def colour(
+    features: np.ndarray, gain_db: float, tilt_db: float, random: np.random.Generator
+) -> np.ndarray:
     """Another gain and a smooth equaliser for each window, as another microphone would give."""
     windows, _, bands = features.shape
-    knots = random.uniform(-tilt_db, tilt_db, (windows, 5)) + random.uniform(-gain_db, gain_db, (windows, 1))
+    knots = random.uniform(-tilt_db, tilt_db, (windows, 5)) + random.uniform(
+        -gain_db, gain_db, (windows, 1)
+    )
     curves = [np.interp(np.linspace(0, 4, bands), range(5), row) for row in knots]
     return features + np.array(curves, np.float32)[:, None]
 
@@ -50,7 +61,12 @@ def transpose(features: np.ndarray, most_bands: int, random: np.random.Generator
     """Move each window up or down by a few bands."""
     bands = np.arange(features.shape[2])
     steps = random.integers(-most_bands, most_bands + 1, len(features))
-    return np.stack([window.take(bands + step, axis=1, mode="clip") for window, step in zip(features, steps, strict=True)])
+    return np.stack(
+        [
+            window.take(bands + step, axis=1, mode="clip")
+            for window, step in zip(features, steps, strict=True)
+        ]
+    )
 
 
 def mask_bands(features: np.ndarray, most_bands: int, random: np.random.Generator) -> np.ndarray:

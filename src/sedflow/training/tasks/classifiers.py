@@ -22,7 +22,9 @@ Piece = tuple[np.ndarray, int]
 def _cross_entropy(batch: dict[str, Tensor], training: bool, network: keras.Model) -> Tensor:
     inputs = [batch[key] for key in ("features", "continues") if key in batch]
     scores = network(inputs, training=training)["frames"]
-    return weighted_mean(ops.sparse_categorical_crossentropy(batch["labels"], scores), batch["weights"])
+    return weighted_mean(
+        ops.sparse_categorical_crossentropy(batch["labels"], scores), batch["weights"]
+    )
 
 
 class FrameTask(Task[Mlp]):
@@ -64,7 +66,11 @@ def _frames(events: list[Piece], part: int, parts: int) -> Batch:
     taken = [frames[(part + number) % parts :: parts] for number, (frames, _) in enumerate(events)]
     labels = np.repeat([label for _, label in events], [len(frames) for frames in taken])
     weights = np.ones(len(labels), np.float32)
-    return {"features": np.concatenate(taken), "labels": labels.astype(np.int32), "weights": weights}
+    return {
+        "features": np.concatenate(taken),
+        "labels": labels.astype(np.int32),
+        "weights": weights,
+    }
 
 
 class SequenceTask(Task[Rnn]):
@@ -129,7 +135,12 @@ class SequenceTask(Task[Rnn]):
                 features[row, start:stop] = frames
                 continues[row, start + 1 : stop] = 1
                 labels[row, stop - 1], weights[row, stop - 1] = label, 1
-        return {"features": features, "continues": continues[..., None], "labels": labels, "weights": weights}
+        return {
+            "features": features,
+            "continues": continues[..., None],
+            "labels": labels,
+            "weights": weights,
+        }
 
 
 def pack(pieces: list[Piece], row_frames: int) -> list[list[Piece]]:

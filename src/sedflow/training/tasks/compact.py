@@ -48,9 +48,14 @@ class CompactTask(MixedTask[Compact]):
     def optimizer(self) -> Any:
         steps = self.epochs * self.epoch_steps
         schedule = keras.optimizers.schedules.CosineDecay(
-            0.0, steps - steps // 20, warmup_target=self.model.learning_rate, warmup_steps=steps // 20
+            0.0,
+            steps - steps // 20,
+            warmup_target=self.model.learning_rate,
+            warmup_steps=steps // 20,
         )
-        return keras.optimizers.AdamW(schedule, self.model.weight_decay, epsilon=1e-8, global_clipnorm=1.0)
+        return keras.optimizers.AdamW(
+            schedule, self.model.weight_decay, epsilon=1e-8, global_clipnorm=1.0
+        )
 
     def examples(self, part: str, random: np.random.Generator, step: int) -> Batch:
         model = self.model

@@ -25,7 +25,9 @@ class LstmTask(Task[Lstm]):
 
     @property
     def epoch_steps(self) -> int:
-        return math.ceil(self.windows.ends[-1] / self.model.window_frames / self.model.batch_windows)
+        return math.ceil(
+            self.windows.ends[-1] / self.model.window_frames / self.model.batch_windows
+        )
 
     def learner(self) -> Learner:
         network = dcase2016.lstm(self.model, self.data.width, self.classes)

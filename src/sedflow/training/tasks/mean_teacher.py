@@ -66,7 +66,9 @@ class BaselineTask(MeanTeacherTask[BaselineCrnn]):
             scores = learner.networks[0].predict_on_batch([batch["features"], batch["weights"]])
             found = (scores["frames"] > 0.5) * batch["weights"]
             for row, column in np.ndindex(len(found), self.classes):
-                true = runs(batch["frames"][row, :, column] * batch["weights"][row, :, 0] > 0) * hop_s
+                true = (
+                    runs(batch["frames"][row, :, column] * batch["weights"][row, :, 0] > 0) * hop_s
+                )
                 detected = runs(majority(found[row, :, column] > 0, BASELINE_MEDIAN_FRAMES)) * hop_s
                 counts[:, column] += match(true, detected), len(true), len(detected)
         return 1 - float(f1(*counts).mean())

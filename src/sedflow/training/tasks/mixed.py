@@ -26,7 +26,13 @@ class MixedTask(Task[Model]):
     consistency_weight: float
 
     def __init__(
-        self, model: Model, data: Data, seed: int, sizes: tuple[int, int, int], frames: int, pooling: int
+        self,
+        model: Model,
+        data: Data,
+        seed: int,
+        sizes: tuple[int, int, int],
+        frames: int,
+        pooling: int,
     ) -> None:
         super().__init__(model, data, seed)
         self.frames, self.pooling = frames, pooling
@@ -34,7 +40,9 @@ class MixedTask(Task[Model]):
             part: size if data.names(part) else 0
             for part, size in zip(TRAINING_PARTS, sizes, strict=True)
         }
-        self.windows = {part: Windows(data, part, frames, pooling) for part, size in self.sizes.items() if size}
+        self.windows = {
+            part: Windows(data, part, frames, pooling) for part, size in self.sizes.items() if size
+        }
 
     @property
     def labelled(self) -> tuple[int, int]:

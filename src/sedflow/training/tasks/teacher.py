@@ -80,7 +80,9 @@ class WindowLoss:
         if teacher is not None:
             rows = slice(self.consistency_from, None)
             targets = teacher([each[rows] for each in inputs])
-            frames, tags = (ops.square(outputs[head][rows] - targets[head]) for head in ("frames", "tags"))
+            frames, tags = (
+                ops.square(outputs[head][rows] - targets[head]) for head in ("frames", "tags")
+            )
             disagreement = weighted_mean(frames, batch["weights"][rows]) + ops.mean(tags)
             loss += batch["consistency"][0] * disagreement
         return loss

@@ -31,7 +31,9 @@ class Windows:
         self.ends = np.cumsum(self.lengths)
         self.columns = {label: column for column, label in enumerate(data.manifest.classes)}
         self.events = [data.manifest.events[name] if part == STRONG else [] for name in self.names]
-        self.times = [np.array([event[:2] for event in events]).reshape(-1, 2) for events in self.events]
+        self.times = [
+            np.array([event[:2] for event in events]).reshape(-1, 2) for events in self.events
+        ]
 
     def anywhere(self, random: np.random.Generator, stretch: float = 1.0) -> Batch:
         """A window around a frame drawn evenly from all the recordings."""
