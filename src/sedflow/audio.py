@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -51,6 +51,26 @@ def find_audio(folder: Path) -> list[Path]:
         paths = (Path(parent, name) for name in names if not name.startswith("."))
         found += (path for path in paths if path.suffix.lower() in SUFFIXES)
     return sorted(found)
+
+
+def name_recordings(given: Sequence[Path]) -> dict[str, Path]:
+    """Each is known by its path below the folder given, or by its name if given as a file."""
+    recordings: dict[str, Path] = {}
+    for place in given:
+        found = {place.name: place}
+        if place.is_dir():
+            found = {path.relative_to(place).as_posix(): path for path in find_audio(place)}
+        if not found:
+            raise UserError(f"{place} holds no audio files.")
+        for name, path in found.items():
+            name = os.fsencode(name).decode(errors="backslashreplace")  # tables are UTF-8
+            other = recordings.setdefault(name, path)
+            if other != path and other.resolve() != path.resolve():
+                raise UserError(
+                    f"{other} and {path} would both be called {name}. "
+                    "Give a folder that holds both, or run them one at a time."
+                )
+    return recordings
 
 
 def probe(path: Path) -> AudioInfo:

@@ -1,13 +1,11 @@
-"""The stages that run a detector over an archive. A bad file is named, and stops no other."""
+"""The stages that run a detector over an archive."""
 
-import sys
 from pathlib import Path
 
-from tqdm import tqdm
-
+from sedflow.detection.batch import detect_all
 from sedflow.detection.detector import Detector
 from sedflow.errors import UserError
-from sedflow.events import EventTable, load_events, save_events
+from sedflow.events import load_events, save_events
 from sedflow.files import read_json, write_json, write_text
 from sedflow.labels.write import Format, write_events
 from sedflow.publishing import checksums
@@ -20,22 +18,17 @@ def detect_shard(
     contents: dict[str, str],
     recordings: dict[str, Path],
     threshold: float | None,
+    threads: int,
     output: Path,
 ) -> None:
     """`contents` are the checksums that the detector had when this job was planned."""
-    loaded = Detector.load(detector)
+    loaded = Detector.load(detector, threads)
     if checksums(detector) != contents:
         raise UserError(f"{detector} changed during this run. Run the same command again.")
-    events: EventTable = {}
-    problems = []
-    for name, path in tqdm(recordings.items(), unit="file", mininterval=10):
-        try:
-            events[name] = loaded.detect(path, threshold=threshold)
-        except UserError as error:
-            problems.append(str(error))
-            tqdm.write(str(error), file=sys.stderr)
+    events, problems = detect_all(loaded, recordings, threshold)
     save_events(output / "events.json", events)
     write_json(output / "problems.json", problems)
+    write_json(output / "top_hz.json", loaded.top_hz)
 
 
 def collect(shards: list[Path], format: Format, output: Path) -> None:
@@ -43,7 +36,7 @@ def collect(shards: list[Path], format: Format, output: Path) -> None:
     problems = sorted(each for shard in shards for each in read_json(shard / "problems.json"))
     folder = output / "published"
     destination = folder / ("events.tsv" if format == "dcase" else "events")
-    write_events(dict(sorted(found)), destination, format)
+    write_events(dict(sorted(found)), destination, format, read_json(shards[0] / "top_hz.json"))
     summary = f"{sum(len(events) for _, events in found):,} events in {len(found):,} recordings.\n"
     if problems:
         write_text(folder / "problems.txt", "".join(f"{each}\n" for each in problems))

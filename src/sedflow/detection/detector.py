@@ -1,6 +1,7 @@
 """A trained detector, ready for recordings of any length."""
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from sedflow.audio import probe
+from sedflow.detection.cores import Cores
 from sedflow.detection.description import FILENAME, FORMAT_VERSION, Description, NetworkFile
 from sedflow.detection.fusion import fuse, fused_scores
 from sedflow.detection.network import Network
@@ -18,6 +20,7 @@ from sedflow.events import Event
 from sedflow.features.extract import extract
 from sedflow.files import read_json
 
+OnScores = Callable[[np.ndarray, np.ndarray], None]
 COPY_AGAIN = "Copy the whole detector folder again from the study's results."
 
 
@@ -26,15 +29,22 @@ class Detector:
 
     def __init__(self, description: Description, networks: list[list[Network]]) -> None:
         self.description, self.networks = description, networks
-        self.classes = description.classes
+        self.classes, self.cores = description.classes, networks[0][0].cores
+        self.top_hz = max(each.features.rate for each in description.members) / 2
         self.grid = description.members[0].features.grid.pooled(networks[0][0].windowing.pooling)
 
     @classmethod
-    def load(cls, folder: Path | str, threads: int = 1) -> "Detector":
-        """Reads JSON and ONNX only, so a stranger's detector can run no code."""
+    def load(cls, folder: Path | str, cores: int | None = None) -> "Detector":
+        """Reads JSON and ONNX only, so a stranger's detector can run no code.
+
+        It uses all the cores, or at most `cores`.
+        """
+        if cores is not None and cores < 1:
+            raise UserError(f"The number of cores must be at least 1, not {cores}.")
+        shared = Cores(cores)
         description = _read_description(Path(folder) / FILENAME)
         networks = [
-            [_read_network(Path(folder), each, threads) for each in member.networks]
+            [_read_network(Path(folder), each, shared) for each in member.networks]
             for member in description.members
         ]
         return cls(description, networks)
@@ -43,11 +53,13 @@ class Detector:
         self,
         path: Path | str,
         threshold: float | None = None,
-        on_scores: Callable[[np.ndarray], None] | None = None,
+        on_scores: OnScores | None = None,
+        on_progress: Callable[[float], None] | None = None,
     ) -> list[Event]:
         """The events by onset; with `threshold`, those of at least that confidence.
 
-        `on_scores` gets the frame scores, in blocks of (frames, classes) on `self.grid`.
+        `on_scores` gets each block of frames: their (onset, offset) in seconds, and their scores
+        as (frames, classes). `on_progress` gets the share of the recording that is done.
         """
         path, rule = Path(path), self.description.decoder
         duration_s = probe(path).duration_s
@@ -60,11 +72,17 @@ class Detector:
         def blocks() -> Iterable[np.ndarray]:
             active = None if segments is None else frames_of(segments, self.grid)
             members = zip(self.description.members, self.networks, strict=True)
+            position = 0
             for block in fuse(
                 [fused_scores(own, extract(path, each.features), active) for each, own in members]
             ):
+                edges = np.arange(position, position + len(block))[:, None] + [0, 1]
+                times = self.grid.seconds(edges, sys.maxsize, duration_s)
+                position += len(block)
                 if on_scores:
-                    on_scores(block[:, heads.index("frames")])
+                    on_scores(times, block[:, heads.index("frames")])
+                if on_progress:
+                    on_progress(times[-1, 1] / duration_s)
                 yield block
 
         scores = Scores(blocks(), self.grid, heads, self.classes, duration_s)
@@ -93,9 +111,9 @@ def _read_description(path: Path) -> Description:
         raise UserError(f"{path} is damaged: {error}. {COPY_AGAIN}") from error
 
 
-def _read_network(folder: Path, entry: NetworkFile, threads: int) -> Network:
+def _read_network(folder: Path, entry: NetworkFile, cores: Cores) -> Network:
     path = folder / entry.file
     onnx = path.read_bytes() if path.is_file() else b""
     if hashlib.sha256(onnx).hexdigest() != entry.sha256:
         raise UserError(f"{path} is missing or damaged. {COPY_AGAIN}")
-    return Network(onnx, entry.windowing, threads)
+    return Network(onnx, entry.windowing, cores)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from sedflow.detection.cores import Cores
 from sedflow.detection.windowing import Windowing, even_pieces, windows
 from sedflow.files import read_json
 
@@ -15,30 +16,30 @@ Blocks = Iterable[np.ndarray]
 class Network:
     """Its scores are (frames, heads, classes). A window's tags are repeated on its frames."""
 
-    def __init__(self, onnx: bytes, windowing: Windowing, threads: int = 1) -> None:
+    def __init__(self, onnx: bytes, windowing: Windowing, cores: Cores | None = None) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        # Spinning threads would take the cores from the features and from the other networks.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = 1  # a window to each core is faster than sharing each one
+        options.log_severity_level = 4
         self.session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
         self.heads = [output.name for output in self.session.get_outputs()]
-        self.windowing = windowing
+        self.windowing, self.cores = windowing, cores or Cores(1)
 
     def scores(self, features: Blocks, segments: np.ndarray | None = None) -> Iterator[np.ndarray]:
         """`segments`, as (start, stop) frames, are for a network that labels whole segments."""
         if self.windowing.whole_segments:
             assert segments is not None
-            yield from self._segment_scores(features, segments)
-            return
+            return self._segment_scores(features, segments)
         length, overlap = self.windowing.window_frames, self.windowing.overlap_frames
-        pooling = self.windowing.pooling
-        for window, part in windows(features, length, overlap):
-            if short := length - len(window):
-                # As in training, a short window repeats; here only as far as the layers need.
-                enough = min(length, max(16, len(window) + short % pooling))
-                window = window.take(range(enough), axis=0, mode="wrap")
-            yield self._run(window)[part.start // pooling : -(-part.stop // pooling)]
+        return self.cores.map_windows(self._part_scores, windows(features, length, overlap))
+
+    def _part_scores(self, view: tuple[np.ndarray, slice]) -> np.ndarray:
+        window, part = view
+        length, pooling = self.windowing.window_frames, self.windowing.pooling
+        if short := length - len(window):
+            # As in training, a short window repeats; here only as far as the layers need.
+            enough = min(length, max(16, len(window) + short % pooling))
+            window = window.take(range(enough), axis=0, mode="wrap")
+        return self._run(window)[part.start // pooling : -(-part.stop // pooling)]
 
     def _run(self, window: np.ndarray) -> np.ndarray:
         outputs = self.session.run(None, {"features": window[None]})

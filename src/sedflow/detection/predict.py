@@ -6,6 +6,7 @@ from pathlib import Path
 from sedflow.datasets.manifest import STRONG, Manifest
 from sedflow.datasets.splits import Split
 from sedflow.detection.activity import load_segments
+from sedflow.detection.cores import Cores
 from sedflow.detection.fusion import fused_scores
 from sedflow.detection.network import Blocks, Network, exported_networks
 from sedflow.detection.vad import frames_of
@@ -23,6 +24,7 @@ def predict(
 ) -> None:
     """Score a test set with all the networks, or each training fold with its own."""
     dataset, features, segments = Manifest.load(manifest), Store(*stores), load_segments(activity)
+    cores = Cores(threads)
     by_split: dict[str, list[str]] = {}
     for recording in dataset.part(part):
         split = Split(fold=recording.fold).name if part == STRONG else "*"
@@ -31,7 +33,7 @@ def predict(
     def scored() -> Iterator[tuple[str, Blocks]]:
         for split, names in by_split.items():
             own = [
-                Network(path.read_bytes(), windowing, threads)
+                Network(path.read_bytes(), windowing, cores)
                 for path, windowing in exported_networks(networks, split)
             ]
             for name in names:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from sedflow.audio import find_audio
+from sedflow.audio import name_recordings
 from sedflow.config.schema import Archive
 from sedflow.errors import UserError
 from sedflow.plan.jobs import Identified, Job, digest_of
@@ -20,10 +20,9 @@ def archive_job(name: str, archive: Archive) -> Job:
             f"Archive {name}: there is no detector at {archive.detector}. "
             "Run the experiment that trains it first."
         )
-    found = find_audio(archive.audio) if archive.audio.is_dir() else []
-    if not found:
+    if not archive.audio.is_dir():
         raise UserError(f"Archive {name}: there is no folder with audio at {archive.audio}.")
-    paths = {path.relative_to(archive.audio).as_posix(): path for path in found}
+    paths = name_recordings([archive.audio])
     contents = checksums(archive.detector)
     shards = []
     for number, names in in_shards(paths, archive.shards).items():
