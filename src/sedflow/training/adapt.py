@@ -11,9 +11,8 @@ from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, Manifest
 from sedflow.features.settings import Features, MelFeatures
 from sedflow.training.settings import Compact
 
-HOPS_S = (0.0025, 0.005, 0.01, 0.02, 0.04)
-FRAMES_IN_SHORTEST_CLASS = 12
-UNTIMED_HOP_S = 0.02  # with tags alone
+# The hop for a shortest class of up to this many seconds.
+HOPS_S = {0.03: 0.005, 0.15: 0.01, 3.0: 0.02, math.inf: 0.04}
 FLOOR_DB = -160.0  # under the noise of 24-bit audio, so that quiet recordings lose nothing
 
 
@@ -28,9 +27,8 @@ def typical_lengths_s(manifest: Manifest) -> list[float]:
 
 def adapt_features(manifest: Manifest) -> MelFeatures:
     """The audio's own rate, so that no band is lost, and frames that resolve the shortest class."""
-    lengths_s = typical_lengths_s(manifest)
-    wanted_s = min(lengths_s) / FRAMES_IN_SHORTEST_CLASS if lengths_s else UNTIMED_HOP_S
-    hop_s = max((hop for hop in HOPS_S if hop <= wanted_s), default=HOPS_S[0])
+    shortest_s = min(typical_lengths_s(manifest), default=1.0)
+    hop_s = next(hop for length_s, hop in HOPS_S.items() if shortest_s <= length_s)
     rate = manifest.sample_rate_hz
     # At least 512 samples, as fewer would leave the lowest bands without a bin.
     frame_s = max(2.5 * hop_s, 512 / rate)

@@ -4,6 +4,8 @@ import ctypes
 import os
 import platform
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sedflow.errors import UserError
@@ -20,12 +22,8 @@ def start_keras(threads: int, gpu: bool, mixed_precision: bool) -> None:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     _keep_freed_memory()
 
-    hidden = [name for name in UNUSED_IMPORTS if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    import keras
-
-    for name in hidden:
-        del sys.modules[name]
+    with _lean_and_quiet():
+        import keras
 
     if gpu and not any(name.startswith("gpu") for name in keras.distribution.list_devices()):
         raise UserError(
@@ -34,6 +32,23 @@ def start_keras(threads: int, gpu: bool, mixed_precision: bool) -> None:
         )
     in_bfloat16 = mixed_precision and (gpu or _cpu_has_bfloat16())
     keras.config.set_dtype_policy("mixed_bfloat16" if in_bfloat16 else "float32")
+
+
+@contextmanager
+def _lean_and_quiet() -> Iterator[None]:
+    """TensorFlow announces its kernels on import, before it heeds any log level."""
+    hidden = [name for name in UNUSED_IMPORTS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    screen = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(screen, 2)
+        os.close(screen)
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _cpu_has_bfloat16() -> bool:

@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from sedflow.training.networks.inputs import Tensor
+from sedflow.training.networks.loops import gru_states, relu_states
 
 
 class BiGru(keras.Layer):
@@ -29,16 +30,7 @@ class BiGru(keras.Layer):
         frames = ops.transpose(frames, (1, 0, 2))
         ahead, back = (ops.matmul(frames, self.kernel[way]) + self.bias[way] for way in range(2))
         projected = ops.cast(ops.stack([ahead, ops.flip(back, 0)], axis=1), "float32")
-        loop, loop_bias = ops.convert_to_tensor(self.loop), self.loop_bias[:, None]
-
-        def step(state: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
-            given_z, given_r, given_n = ops.split(given, 3, axis=-1)
-            own_z, own_r, own_n = ops.split(ops.matmul(state, loop) + loop_bias, 3, axis=-1)
-            new = ops.tanh(given_n + ops.sigmoid(given_r + own_r) * own_n)
-            state = new + ops.sigmoid(given_z + own_z) * (state - new)
-            return state, state
-
-        _, states = ops.scan(step, ops.zeros_like(projected[0, :, :, : self.cells]), projected)
+        states = gru_states(projected, self.loop[:], self.loop_bias[:, None])
         ahead, back = ops.unstack(ops.cast(states, self.compute_dtype), axis=1)
         return ops.transpose(ops.concatenate([ahead, ops.flip(back, 0)], axis=-1), (1, 0, 2))
 
@@ -68,13 +60,7 @@ class PackedRnn(keras.Layer):
     def call(self, inputs: list[Tensor]) -> Tensor:
         frames, continues = (ops.transpose(each, (1, 0, 2)) for each in inputs)
         projected = ops.matmul(frames, self.kernel) + self.bias
-        loop = ops.convert_to_tensor(self.loop)
-
-        def step(state: Tensor, given: list[Tensor]) -> tuple[Tensor, Tensor]:
-            state = ops.relu(given[0] + ops.matmul(state * given[1], loop))
-            return state, state
-
-        _, states = ops.scan(step, ops.zeros_like(projected[0]), [projected, continues])
+        states = relu_states(projected, continues, self.loop[:])
         return ops.transpose(states, (1, 0, 2))
 
     def compute_output_shape(self, shapes: list[tuple[int, ...]]) -> tuple[int, ...]:
