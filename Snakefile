@@ -1,8 +1,7 @@
-"""Sound event detection: from recordings to detectors, scores and a report.
-
-The main process plans the jobs (src/sedflow/plan) and writes a spec for each. A rule only runs
-the spec that its wildcards name. See docs/architecture.md.
-"""
+# Sound event detection: from recordings to detectors, scores and a report.
+#
+# The main process plans the jobs (src/sedflow/plan) and writes a spec for each. A rule only runs
+# the spec that its wildcards name. See docs/architecture.md.
 
 from snakemake.utils import min_version
 
@@ -32,7 +31,7 @@ if workflow.is_main_process:
         rule:
             name:
                 target
+            default_target: target == RUN.study.default_target and not IS_MODULE
             input:
                 target_inputs(target),
-            default_target: target == RUN.study.default_target and not IS_MODULE
             localrule: True

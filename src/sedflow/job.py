@@ -7,6 +7,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -24,16 +25,18 @@ def run(stage: Stage) -> None:
     """Fill the job's output folder, completely or not at all."""
     spec = read_json(Path(sys.argv[1]))
     slot = Slot(spec["stage"], spec["digest"])
-    with plain_errors(f"Error in {spec['title']}"):
-        lock = FileLock(slot.lock)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            print("Waiting for the same job of an earlier run to end.", file=sys.stderr)
-            lock.acquire()
-        with lock:
-            if not slot.output.exists():
-                _fill(slot, stage, spec["arguments"])
+    with plain_errors(f"Error in {spec['title']}"), _sole_right_to(slot):
+        if not slot.output.exists():
+            _fill(slot, stage, spec["arguments"])
+
+
+def _sole_right_to(slot: Slot) -> AbstractContextManager:
+    lock = FileLock(slot.lock)
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting for the same job of an earlier run to end.", file=sys.stderr)
+        return lock.acquire()
 
 
 def _fill(slot: Slot, stage: Stage, arguments: dict[str, Any]) -> None:

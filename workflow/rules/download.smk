@@ -2,12 +2,12 @@
 
 
 use rule job as download with:
-    localrule: True
     wildcard_constraints:
         stage="download",
+    localrule: True
 
 
 use rule job as youtube with:
-    localrule: True
     wildcard_constraints:
         stage="youtube",
+    localrule: True
