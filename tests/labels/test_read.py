@@ -234,6 +234,23 @@ def test_tags(save, text):
     assert read_tags(save(text)).checked().tags == {"a.wav": ["01", "Dog"], "b.wav": []}
 
 
+def test_a_skipped_line_of_a_table_without_a_header_is_told(save):
+    assert ":1: 'a\\tDog' is skipped" in read_tags(save("a\tDog\nb.wav\tCat\n")).notes[0]
+    assert ":1: 'Pond' is skipped" in read_labels(save("Pond\n0\t1\tfrog\n")).notes[0]
+
+
+@pytest.mark.parametrize("text", ["", "filename\na.wav\n", "filename,tags\na.wav,\n"])
+def test_a_table_without_any_tag_is_refused(save, text):
+    assert "holds no tags" in read_tags(save(text)).problems[0]
+
+
+def test_units_beside_times_and_folds_with_a_decimal_point(save):
+    text = "file,start,end,label,fold\na.wav,1.5 s,2s,dog,1.0\na.wav,3,4,dog,1\nb.wav,,,,10\n"
+    labels = read_labels(save(text)).checked()
+    assert labels.events["a.wav"][0] == Event(1.5, 2, "dog")
+    assert labels.folds == {"a.wav": "1", "b.wav": "10"}
+
+
 def test_tags_have_groups_and_problems(save):
     tags = read_tags(save("file,tags,site\na.wav,Dog,pond\n,Cat,pond\nb.wav,Cat,Dog,pond"), "site")
     assert tags.groups == {"a.wav": "pond"}

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from sedflow.config.presets import departures
 from sedflow.config.study import load_study
 
 
@@ -59,6 +60,12 @@ def test_one_override_for_each_network_reaches_the_whole_grid():
     study = load_study(overrides={"systems": {"valenti-mlp": fewer, "valenti-rnn": fewer}})
     names = study.systems_of(study.experiments["valenti2017"])
     assert {study.systems[n].model.epochs for n in names if n.startswith("valenti")} == {3}
+
+
+def test_a_paper_run_on_another_corpus_says_so(study):
+    other = load_study(overrides={"experiments": {"valenti2017": {"datasets": ["tut2017-street"]}}})
+    assert "Changed: the experiment's datasets." in departures(other, "valenti2017")[0]
+    assert departures(study, "valenti2017") == departures(study, "yao2020") == []
 
 
 def test_only_yaos_validation_figures_are_called_the_papers(study):

@@ -85,6 +85,13 @@ def test_a_users_text_stays_text(page):
     assert not texts(page, "script, u, td.text *, figcaption i, li *, pre *")
 
 
+def test_the_leaders_scores_head_the_page_and_a_note_is_not_repeated(page):
+    assert texts(page, ".card b") == [SYSTEM]
+    assert texts(page, ".card strong") == ["58.3", "55.6", "0.50"]
+    notes = texts(page, "header li, #ranking li, #classes li")
+    assert len(notes) == len(set(notes)) > 2
+
+
 def test_confusions_have_the_reference_in_rows(page):
     cells = texts(page, ".confusions:first-child tr:not(:first-child) td")
     assert cells == ["3", "3", "", "", "2", "2", "", "", ""]

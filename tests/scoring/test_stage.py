@@ -71,9 +71,9 @@ def test_each_point_of_a_curve_is_the_score_of_thresholded_frames(run):
 
 def test_psds_equals_the_library_called_plainly(run):
     rng = np.random.default_rng(0)
-    reference = [[Event(n, n + 2, CAT), Event(7 - n, 9 - n, DOG)] for n in range(8)]
+    reference = [[Event(n, n + 0.8, CAT), Event(7 - n, 7.8 - n, DOG)] for n in range(8)]
     frames = [
-        np.float32(0.35 * GRID.roll(events, CLASSES, 100) + 0.6 * rng.random((20, 2)).repeat(5, 0))
+        np.float32(GRID.roll(events, CLASSES, 100) + rng.normal(0, 0.4, (20, 2)).repeat(5, 0))
         for events in reference
     ]
     result = run(reference, [[]] * 8, frames, psds=True)
@@ -91,21 +91,27 @@ def test_psds_equals_the_library_called_plainly(run):
     assert [result.value("psds1"), result.value("psds2")] == pytest.approx([first[0], second[0]])
     assert result.value("psds1", DOG) == pytest.approx(first[1]["d"])
     assert estimate([result], "psds1").value == result.value("psds1")
-    assert result.notes == []
+    assert result.notes == ["PSDS is taken over all thresholds."]
 
 
 def test_psds_merges_touching_and_overlapping_references(run):
     reference = [[Event(0, 2, DOG), Event(1, 3, DOG), Event(3, 4, DOG), Event(8, 8, DOG)]]
     result = run(reference, [[Event(0, 4, DOG), Event(8, 8.1, DOG)]], psds=True)
     assert result.value("psds1") == result.value("psds2") == 1
-    assert result.notes == ["For PSDS, 2 touching or overlapping reference events were merged."]
+    assert result.notes[1] == "For PSDS, 2 touching or overlapping reference events were merged."
 
 
-def test_psds_of_long_audio_with_a_class_that_the_system_lacks(run):
+def test_psds_of_long_audio_with_a_class_that_is_never_found(run):
     found = [Event(0, 50, CAT)]
-    result = run([[*found, Event(50, 200, "owl")]], [found], psds=True, duration_s=200)
-    assert result.per_class("psds2") == {CAT: 1, "owl": 0}
-    assert result.notes == ["PSDS is over 49 thresholds, not all of them."]
+    result = run([[*found, Event(50, 55, DOG)]], [found], psds=True, duration_s=200)
+    assert result.per_class("psds1") == {CAT: 1, DOG: 0}
+    assert result.notes == ["PSDS is taken over 49 thresholds."]
+
+
+def test_psds_declines_a_class_that_the_system_lacks(run):
+    result = run([[Event(0, 1, CAT), Event(2, 3, "owl")]], [[Event(0, 1, CAT)]], psds=True)
+    assert result.value("event_f1") == 0.5
+    assert result.notes == ["No PSDS: the system has no scores for the class owl."]
 
 
 def test_300_classes_get_every_score_but_psds(run):

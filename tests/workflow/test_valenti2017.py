@@ -25,6 +25,8 @@ def server():
 @pytest.fixture(scope="module")
 def results(server, tmp_path_factory):
     config = tut_miniature.serve_tut(server) | {"systems": TINY_SYSTEMS}
+    for dataset in config["datasets"].values():
+        dataset["shards"] = 1
     server.faults[CUT_OFF] = ["cut"]
     return run_paper("valenti2017", tmp_path_factory.mktemp("valenti"), config)
 

@@ -45,6 +45,12 @@ def departures(study: Study, experiment: str) -> list[str]:
         if name not in presets().names(section)
         or _method(getattr(study, section)[name]) != _method(presets().settings(section, name))
     ]
+    if experiment in presets().names("experiments"):
+        paper = presets().settings("experiments", experiment)
+        differ = [
+            key for key in ("datasets", "tables") if getattr(settings, key) != getattr(paper, key)
+        ]
+        changed = [f"the experiment's {key}" for key in differ] + changed
     if not changed:
         return []
     shown = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if changed[5:] else "")

@@ -3,11 +3,12 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 from sedflow.datasets.manifest import Recording
 from sedflow.events import EventTable
 
-Amounts = Mapping[Hashable, float]
+Amounts = Mapping[Any, float]
 
 
 def make_folds(

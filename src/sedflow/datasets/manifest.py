@@ -1,6 +1,6 @@
 """What every dataset becomes. Nothing downstream knows where a manifest came from."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +52,7 @@ class Manifest:
     @property
     def sample_rate_hz(self) -> int:
         """The rate of most of the training audio."""
-        seconds: dict[int, float] = Counter()
+        seconds: dict[int, float] = defaultdict(float)
         for recording in self.part(*TRAINING_PARTS):
             seconds[recording.sample_rate_hz] += recording.duration_s
         return max(sorted(seconds), key=seconds.__getitem__)

@@ -16,6 +16,7 @@ PROBLEMS_SHOWN = 20
 TEXT_SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".lab", ".tab")  # what is read in a folder
 _NOT_LABELS = ("readme", "license", "licence", "config")  # AudioMoth writes a CONFIG.TXT
 _NUMBERED_TABLE = re.compile(r"\.table\.\d+\.", re.IGNORECASE)
+_WHOLE = re.compile(r"(?<=\d)[.,]0+$")  # pandas writes fold 1 as 1.0
 _LABEL_SUFFIX = re.compile(
     r"(\.(sedflow|birdnet|table\.\d+|selections|selection\.table|results|labels))*\.[^.]*$",
     re.IGNORECASE,
@@ -74,20 +75,23 @@ def read_labels(path: Path, group_column: str = "group") -> Labels:
 
 def read_tags(path: Path, group_column: str = "group") -> Tags:
     """Each recording's classes, from rows that hold one or several. A row may hold none."""
-    tags = Tags()
     try:
         table = read_table(path, TAGS)
         columns = table.columns(group_column)
     except UserError as error:
         return Tags(problems=[str(error)])
+    tags = Tags(notes=table.notes)
     for row in table.rows:
         try:
             name = _filename(row, columns["filename"])
-            _assign(tags.groups, name, cell(row, columns.get("group")), "group")
             found = _tags_in(row, columns["label"], len(table.header))
+            _assign(tags.groups, name, cell(row, columns.get("group")), "group")
             tags.tags[name] = sorted({*tags.tags.get(name, []), *found})
         except UserError as error:
             tags.problems.append(f"{path}:{row.line}: {error}")
+    # Taken at its word, a table that lost its column would teach that no class is ever there.
+    if not tags.problems and not any(tags.tags.values()):
+        tags.problems.append(f"{path}: holds no tags. {TAGS.expected}")
     return tags
 
 
@@ -146,7 +150,7 @@ def _add_file(labels: Labels, file: Path, own_name: str, group_column: str) -> N
                 labels.events.setdefault(name, []),
                 labels.origins.setdefault(name, []),
             )
-            _assign(labels.folds, name, rows.text(row, "fold"), "fold")
+            _assign(labels.folds, name, _WHOLE.sub("", rows.text(row, "fold")), "fold")
             _assign(labels.groups, name, rows.text(row, "group"), "group")
             event = rows.event(row)
         except UserError as error:

@@ -46,7 +46,7 @@ class EventRows:
 
     def __init__(self, table: Table, group_column: str) -> None:
         self.table = table
-        self.notes: list[str] = []
+        self.notes = list(table.notes)
         self.columns = table.columns(group_column)
         if table.rows:
             self.columns["label"] = self._label_column()
@@ -93,10 +93,13 @@ class EventRows:
 
     def _seconds(self, row: Row, role: str) -> float:
         text = self.text(row, role)
-        value = number(text)
+        value = number(text.removesuffix("s").rstrip())
         heading = self.table.header[self.columns[role]]
         if value is None:
-            raise UserError(f"{heading} is {text[:40]!r}, not a time in seconds. {EVENTS.expected}")
+            cure = "Correct it, or delete the row."
+            if row is self.table.rows[0]:  # perhaps a header that we don't know
+                cure += f" Is this the header? {EVENTS.expected}"
+            raise UserError(f"{heading} is {text[:40]!r}, not a time in seconds. {cure}")
         if _THOUSANDS_OR_DECIMAL.fullmatch(text) and self._has_decimal_points:
             raise UserError(
                 f"{heading} is {text}, and other times have a decimal point. "

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +38,7 @@ class Table:
     path: Path
     header: list[str]  # as written, or as it would be written if the file had one
     rows: list[Row]
+    notes: list[str] = field(default_factory=list)
 
     def columns(self, group_column: str = "group") -> dict[str, int]:
         """The column of each role. One that the user chose as the group must be there."""
@@ -112,12 +113,21 @@ def _with_header(path: Path, lines: list[str], kind: Kind) -> Table | None:
 
 
 def _without_header(path: Path, lines: list[str], kind: Kind) -> Table | None:
-    for separator in SEPARATORS:
+    def rows_understood(separator: str) -> int:
+        head = islice(_each_line(lines, separator), HEAD_LINES)
+        return sum(bool(kind.header_for(_stripped(row.cells))) for row in head)
+
+    for separator in sorted(SEPARATORS, key=rows_understood, reverse=True):
         above: list[Row] = []
         for row in _each_line(lines, separator):
             if header := kind.header_for(_stripped(row.cells)):
                 start = next((each for each in above if not _is_title(each.cells)), row).line - 1
-                return Table(path, header, _split(path, lines, separator, start))
+                notes = [
+                    f"{path}:{each.line}: {_brief(lines[each.line - 1])} is skipped as a title."
+                    for each in above
+                    if each.line <= start
+                ]
+                return Table(path, header, _split(path, lines, separator, start), notes)
             above.append(row)
             if len(above) > HEAD_LINES and not _names_audio(row.cells):
                 break

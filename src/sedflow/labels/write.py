@@ -9,7 +9,7 @@ from sedflow.errors import UserError
 from sedflow.events import Event, EventTable
 from sedflow.files import write_text
 from sedflow.labels.pairing import AUDIO_SUFFIX
-from sedflow.labels.spreadsheet import format_tsv, quote
+from sedflow.labels.spreadsheet import format_tsv, quote, unguard
 
 Format = Literal["dcase", "raven", "audacity"]
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -71,9 +71,10 @@ def _dcase(table: EventTable) -> str:
         header.append("confidence")
     rows: list[tuple[object, ...]] = []
     for name, events in table.items():
-        cells = [(*_times(event), event.label, _confidence(event)) for event in events]
-        rows += [(name, *each)[: len(header)] for each in cells or [(None,) * 4]]
-    return format_tsv(header, rows)
+        rows += [(name, *_times(event), event.label, _confidence(event)) for event in events]
+        if not events:
+            rows.append((name, None, None, None, None))
+    return format_tsv(header, (row[: len(header)] for row in rows))
 
 
 def _raven(name: str, events: list[Event], high_hz: float) -> str:
@@ -86,7 +87,10 @@ def _raven(name: str, events: list[Event], high_hz: float) -> str:
 
 
 def _audacity(events: list[Event]) -> str:
-    return "".join("\t".join((*_times(event), quote(event.label))) + "\n" for event in events)
+    """No spreadsheet opens these, so a label is guarded only to be read back as it is."""
+    labels = ("'" * (unguard(event.label) != event.label) + event.label for event in events)
+    rows = zip(map(_times, events), map(quote, labels), strict=True)
+    return "".join(f"{onset}\t{offset}\t{label}\n" for (onset, offset), label in rows)
 
 
 def _times(event: Event) -> tuple[str, str]:

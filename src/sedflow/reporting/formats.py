@@ -71,7 +71,8 @@ def latex(sheet: Sheet) -> str:
 
 def plain_text(sheet: Sheet) -> str:
     """For a terminal, without the notes."""
-    rows = [[_escape(str(cell), {}) for cell in row] for row in (sheet.headings, *sheet.cells)]
+    table: list[Iterable[object]] = [sheet.headings, *sheet.cells]
+    rows = [[_escape(str(cell), {}) for cell in row] for row in table]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.rjust if numeric else str.ljust for numeric in sheet.numeric]
     lines = (zip(pads, row, widths, strict=True) for row in rows)

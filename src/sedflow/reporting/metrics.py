@@ -16,7 +16,7 @@ _SEGMENTS = (
     f"Segment scores pool all classes over segments of {SEGMENT_S:g} s. "
     "An error rate (ER) is better when lower, and is 1 for a system that detects nothing."
 )
-_PSDS = "PSDS is taken over all thresholds, and has no interval."
+_PSDS = "PSDS has no interval."
 
 
 class Shown(NamedTuple):

@@ -89,6 +89,10 @@ def _losses(file: Path) -> list[Curve]:
         losses = [float(row.get(column) or "nan") for row in rows]
         if any(map(math.isfinite, losses)):
             curves.append(Curve(file.parent.name, colour, epochs, losses))
+    if curves[1:]:
+        best = len(epochs) - 1 - int(np.nanargmin(curves[1].y[::-1]))  # of equals, the last
+        label = f"{file.parent.name}, epoch {epochs[best]:g}"
+        curves.insert(0, Curve(label, 1, [epochs[best]], [curves[1].y[best]]))
     return curves
 
 

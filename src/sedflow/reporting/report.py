@@ -28,6 +28,13 @@ class Ranking(NamedTuple):
     axis: Axis
     figures: list[Figure]
 
+    @property
+    def headline(self) -> list[tuple[str, Figure]]:
+        """The leader's first three scores."""
+        titles = {Heading(each.title) for each in SHOWN.values()}
+        cells = zip(self.sheet.headings, self.sheet.cells[0], strict=True)
+        return [(h.name, cell) for h, cell in cells if h in titles and isinstance(cell, Figure)][:3]
+
 
 def render(
     name: str,
@@ -37,6 +44,12 @@ def render(
     jobs: list[Path],
 ) -> str:
     metric, groups = sheets.metric, board.ranked(sheets.metric)
+    rankings: list[Ranking] = []
+    classes: list[tuple[str, Sheet]] = []
+    if groups:
+        ranking = sheets.standard[RANKING]
+        rankings = list(_rankings(groups, _unless_said(ranking, board.notes), metric))
+        classes = list(_by_part(_unless_said(sheets.standard[CLASSES], ranking.notes)))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,
@@ -47,10 +60,9 @@ def render(
     return environment.get_template("report.html").render(
         name=name,
         board=board,
-        metric=SHOWN[metric],
-        rankings=list(_rankings(groups, sheets.standard[RANKING], metric)) if groups else [],
+        rankings=rankings,
         tables={key: _cut(key, sheet) for key, sheet in sheets.configured.items()},
-        classes=list(_by_part(sheets.standard[CLASSES])) if groups else [],
+        classes=classes,
         details=[(g, plots.confusions(g), plots.precision_recall(g)) for g in groups[:MAX_PARTS]],
         training=plots.training([entry for group in groups for entry in group]),
         excerpts=excerpts.best_and_worst(_judged(groups[0][0], board) if groups else []),
@@ -67,6 +79,11 @@ def render(
             default_flow_style=None,
         ),
     )
+
+
+def _unless_said(sheet: Sheet, said: list[str]) -> Sheet:
+    """Without the notes that stand higher up on the page."""
+    return replace(sheet, notes=[note for note in sheet.notes if note not in said])
 
 
 def _rankings(groups: list[list[Entry]], sheet: Sheet, metric: str) -> Iterator[Ranking]:

@@ -55,8 +55,9 @@ def _fill(name: str, table: Table, board: Scoreboard) -> Sheet:
 
     lines: list[Line] = []
     for (row, _), entry in zip(rows, entries, strict=True):
-        line: Line = dict(zip(table.columns, row.labels, strict=True))
-        line = (line or {"System": row.system}) | _scope(entry, board)
+        line: Line = {} if table.columns else {"System": row.system}
+        line.update(zip(table.columns, row.labels, strict=True))
+        line |= _scope(entry, board)
         for metric in table.metrics:
             line |= _scores(entry, metric, table, row, board)
         if len(_sources(table)) > 1:

@@ -34,6 +34,8 @@ def compute_psds(
     lengths = [len(scores[name]) for name in reference]
     if not classes:
         return {}, ["No PSDS: the reference has no events."]
+    if unknown := sorted(set(classes) - set(scores.about["classes"])):
+        return {}, [f"No PSDS: the system has no scores for the class {unknown[0]}."]
     pairs, count = len(reference) * len(classes) ** 2, sum(lengths) * len(classes)
     if pairs > MAX_CLASS_PAIRS or count > MAX_SCORES:
         return {}, [
@@ -52,7 +54,7 @@ def compute_psds(
         truth[name] = [(event.onset, event.offset, codes[event.label]) for event in merged]
         frames[name] = create_score_dataframe(values, edges, list(codes.values()))
     inputs = (frames, truth, {name: durations[name] for name in reference})
-    notes = [] if is_exact else [f"PSDS is over {len(THRESHOLDS)} thresholds, not all of them."]
+    notes = [f"PSDS is taken over {'all' if is_exact else len(THRESHOLDS)} thresholds."]
     if joined := sum(map(len, reference.values())) - sum(map(len, truth.values())):
         notes.append(f"For PSDS, {joined} touching or overlapping reference events were merged.")
     return {name: _psds(inputs, codes, each) for name, each in SCENARIOS.items()}, notes
@@ -80,13 +82,9 @@ def _psds(inputs: tuple[Any, ...], codes: dict[str, str], scenario: dict[str, fl
 def _frames(
     scores: Store, name: str, duration_s: float, classes: list[str], is_exact: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Scores of the reference's classes, and the frames' edges. Minus infinity never detects."""
-    known, count = scores.about["classes"], len(scores[name])
-    values = np.full((count, len(classes)), -np.inf)
-    for column, label in enumerate(classes):
-        if label in known:
-            series = scores[name][:, known.index(label)]
-            values[:, column] = series if is_exact else thresholds_passed(series)
+    """Scores of the reference's classes, and the frames' edges."""
+    values = scores[name][:, [scores.about["classes"].index(label) for label in classes]]
+    values, count = (values if is_exact else thresholds_passed(values)).astype(float), len(values)
     edges = scores.grid.seconds(np.arange(count + 1), count, duration_s)
     has_length = np.diff(edges) > 0
     return values[has_length], np.append(edges[:-1][has_length], duration_s)

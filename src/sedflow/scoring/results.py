@@ -1,16 +1,14 @@
 """One system's counts on one set of recordings, and the metrics that follow from them."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from pydantic import TypeAdapter
-from scipy.sparse import coo_array
 
 from sedflow.files import write_text
 
@@ -103,16 +101,18 @@ class Counts:
         return counts
 
     @cached_property
-    def _columns(self) -> np.ndarray:
-        return np.array(self.cells, int).reshape(-1, 5).T
+    def _by_class(self) -> dict[int, np.ndarray]:
+        cells = defaultdict(list)
+        for cell in self.cells:
+            cells[cell[1]].append(cell)
+        return {label: np.array(rows) for label, rows in cells.items()}
 
     def totals(self, weights: np.ndarray, classes: int) -> Totals:
         """One sum for each row of `weights`, which says how often each recording counts."""
-        recording, label, *counts = self._columns
-        shape = (len(self.substitutions), classes)
-        hits, references, detections = (
-            weights @ coo_array((values, (recording, label)), shape) for values in counts
-        )
+        sums = np.zeros((3, len(weights), classes))
+        for label, cells in self._by_class.items():
+            sums[..., label] = (weights[:, cells[:, 0]] @ cells[:, 2:]).T
+        hits, references, detections = sums
         return Totals(hits, references, detections, weights @ np.array(self.substitutions))
 
 
@@ -149,14 +149,20 @@ class Result:
 
     def totals(self, basis: str, weights: np.ndarray | None = None) -> Totals:
         """The "event" or the "segment" counts; without weights, one sum over all recordings."""
+        if weights is None:
+            return self._pooled[basis]
         counts = {"event": self.event, "segment": self.segment}[basis]
-        return counts.totals(self._all() if weights is None else weights, len(self.classes))
+        return counts.totals(weights, len(self.classes))
+
+    @cached_property
+    def _pooled(self) -> dict[str, Totals]:
+        return {basis: self.totals(basis, self._all()) for basis in ("event", "segment")}
 
     def value(self, metric: str, label: str | None = None) -> float:
         """Pooled over all recordings, overall or for one class."""
         if psds := self.psds.get(metric):
             return psds.overall if label is None else psds.per_class.get(label, math.nan)
-        return float(self.weighted(metric, self._all(), label)[0])
+        return float(self.weighted(metric, None, label)[0])
 
     def per_class(self, metric: str) -> dict[str, float]:
         return {label: self.value(metric, label) for label in self.classes}
@@ -168,18 +174,21 @@ class Result:
         by_fold = self.weighted(metric, 1.0 * np.equal.outer(np.unique(self.folds), self.folds))
         return float(ratio(np.nansum(by_fold), np.isfinite(by_fold).sum()))
 
-    def weighted(self, metric: str, weights: np.ndarray, label: str | None = None) -> np.ndarray:
+    def weighted(
+        self, metric: str, weights: np.ndarray | None, label: str | None = None
+    ) -> np.ndarray:
         """The metric for each row of `weights`, (rows, recordings). PSDS has no such form."""
         if metric not in METRICS:
             raise KeyError(metric)
+        rows = self._all() if weights is None else weights
         if metric.startswith("psds") or (label is not None and label not in self.classes):
-            return np.full(len(weights), np.nan)
+            return np.full(len(rows), np.nan)
         totals = self.totals(metric.partition("_")[0], weights)
         if label is not None:
             totals = totals.of_class(self.classes.index(label))
         if metric == "segment_accuracy":
             wrong = (totals.references + totals.detections - 2 * totals.hits).sum(1)
-            return 1 - ratio(wrong, weights @ np.array(self.segments) * totals.hits.shape[1])
+            return 1 - ratio(wrong, rows @ np.array(self.segments) * totals.hits.shape[1])
         if lower_is_better(metric):
             return totals.error_rate()
         return totals.macro_f1() if metric in MACRO_AVERAGED else totals.micro_f1()
@@ -188,11 +197,15 @@ class Result:
         return np.ones((1, len(self.recordings)))
 
     def save(self, path: Path) -> None:
-        write_text(path, _JSON.dump_json(self).decode())
+        write_text(path, _json().dump_json(self).decode())
 
     @staticmethod
     def load(path: Path) -> "Result":
-        return _JSON.validate_json(path.read_bytes())
+        return _json().validate_json(path.read_bytes())
 
 
-_JSON = TypeAdapter(Result)
+@cache
+def _json() -> Any:
+    from pydantic import TypeAdapter  # `sedflow score` starts sooner without it
+
+    return TypeAdapter(Result)

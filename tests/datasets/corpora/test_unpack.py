@@ -1,3 +1,4 @@
+import random
 import stat
 import struct
 import tarfile
@@ -82,3 +83,24 @@ def test_a_truncated_archive_is_named(name, pack):
     content = pack({"a": bytes(range(256)) * 1000})
     with pytest.raises(UserError, match=f"{name} was refused: it is damaged"):
         unpack_bytes(name, content[: len(content) // 2])
+
+
+@both
+def test_a_file_in_the_place_of_a_folder_is_refused(name, pack):
+    with pytest.raises(UserError, match="it is damaged"):
+        unpack_bytes(name, pack({"a": b"a", "a/b": b"b"}))
+
+
+@both
+def test_any_damage_is_refused_or_stays_in_the_folder(name, pack):
+    rng, refused = random.Random(0), 0
+    for _ in range(400):
+        content = bytearray(pack({"x/a.wav": b"sound" * 9, "x/y/b": b"b"}))
+        for _ in range(rng.randint(1, 3)):
+            content[rng.randrange(len(content))] = rng.choice([0, 1, 12, 14, 46, 47, 255])
+        try:
+            unpack_bytes(name, content)
+        except UserError as error:
+            refused += str(error).startswith(f"{name} was refused")
+    assert refused > 100
+    assert all(path.startswith("deep/out/") for path in written())

@@ -3,7 +3,8 @@
 Members are only ever written as plain files, so no link can lead a later one astray.
 """
 
-import gzip
+import errno
+import lzma
 import shutil
 import stat
 import tarfile
@@ -18,6 +19,20 @@ from sedflow.errors import UserError
 MAX_MEMBERS = 100_000  # the fullest published archive has 2045 clips
 MAX_GROWTH = 20  # times the archive's size; recorded sound packs to about half
 ALWAYS_ALLOWED_BYTES = 50 * 10**6  # small archives of text pack far better
+
+# What the readers raise on a broken, encrypted or oddly packed archive.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    OSError,
+)
+# With these the fault is the machine's, not the archive's.
+_NOT_DAMAGE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
 
 # A member's name, size and content; a folder has no content.
 Member = tuple[str, int, IO[bytes] | None]
@@ -42,7 +57,9 @@ def unpack(archive: Path, folder: Path) -> None:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 with (folder / path).open("wb") as file:
                     shutil.copyfileobj(content, file)
-    except (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except _DAMAGE as error:
+        if getattr(error, "errno", None) in _NOT_DAMAGE:
+            raise
         raise _refusal(archive, f"it is damaged ({error})") from error
 
 

@@ -54,7 +54,7 @@ def check_spelling(first_seen: Mapping[str, str], findings: Findings) -> None:
     for label in sorted(first_seen):
         spellings[plain(label)].append(f"{label!r} ({first_seen[label]})")
     findings.error(
-        "Labels that differ only by case or spaces. Use one spelling.",
+        "Labels that differ only by case, spaces or a full stop. Use one spelling.",
         *(listed(variants) for variants in spellings.values() if variants[1:]),
     )
     if len(first_seen) > MAX_CLASSES:
@@ -86,4 +86,4 @@ def check_classes(manifest: Manifest, findings: Findings) -> None:
 
 
 def plain(label: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".,;")

@@ -39,7 +39,7 @@ def _sample_digests(
     for each in recordings:
         folder = folders[each.name]
         by_folder[folder][each.path.removeprefix(f"{folder}/")] = each
-    digests = {}
+    digests: dict[str, str] = {}
     for folder, files in by_folder.items():
         found, _ = recall(folder, list(files), fact, partial(_digest, blocks=blocks))
         digests |= {r.name: found.get(filename, r.checksum) for filename, r in files.items()}

@@ -28,7 +28,7 @@ def mix(
     rate = settings.sample_rate_hz
     length = round(settings.length_s * rate)
     takes = sounds.backgrounds(length, random)
-    scene = sum(space.place(take / rms(take), random)[:, :length] for take in takes)
+    scene = np.sum([space.place(take / rms(take), random)[:, :length] for take in takes], axis=0)
     scene /= rms(scene)
 
     def add(sound: np.ndarray, start: int) -> None:
