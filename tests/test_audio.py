@@ -1,3 +1,6 @@
+import errno
+import os
+
 import numpy as np
 import pytest
 import soundfile
@@ -17,6 +20,8 @@ FORMATS = {
     "adpcm": ("a.wav", "WAV", "IMA_ADPCM"),
     "rf64": ("a.wav", "RF64", "PCM_24"),
     "aiff": ("a.aiff", "AIFF", "PCM_16"),
+    "w64": ("a.w64", "W64", "PCM_16"),
+    "caf": ("a.caf", "CAF", "PCM_16"),
     "flac": ("a.flac", "FLAC", "PCM_24"),
     "vorbis": ("a.ogg", "OGG", "VORBIS"),
     "opus": ("a.opus", "OGG", "OPUS"),
@@ -182,3 +187,15 @@ def test_finding_takes_any_case_and_follows_links_once(tmp_path):
     (tmp_path / "audio/b/loop").symlink_to(tmp_path / "audio")
     (tmp_path / "audio/x").symlink_to(tmp_path / "disk")
     assert find_audio(tmp_path / "audio") == [tmp_path / n for n in [*wanted, "audio/x/e.flac"]]
+
+
+def test_a_folder_that_cannot_be_listed_is_not_passed_over(tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):  # as permissions don't bind root
+        if tmp_path.samefile(path):
+            return real(path)
+        raise PermissionError(errno.EACCES, "Permission denied", path)
+
+    for name in ("private", "lost+found"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert find_audio(tmp_path) == [tmp_path / "private"]

@@ -13,19 +13,21 @@ import soxr
 
 from sedflow.errors import UserError
 
-SUFFIXES = frozenset({".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"})
+# M4A cannot be read. It is listed so that such a file is named, not passed over.
+SUFFIXES = frozenset(".wav .wave .w64 .flac .ogg .oga .opus .mp3 .aif .aiff .caf .m4a".split())  # noqa: SIM905
 MIN_RATE_HZ, MAX_RATE_HZ = 100, 1_000_000
 MAX_CHANNELS = 64
 MAX_PEAK = 1e6  # full scale is 1; far above this, spectra overflow float32
 MAX_BLOCK_VALUES = 1 << 20
 
+_OF_THE_DISK = ("lost+found", "System Volume Information", "$RECYCLE.BIN")
 _WAV_SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 # What ffmpeg, SoX and arecord write for the size when they cannot go back to fill it in.
 _WAV_UNKNOWN_SIZES = (range(0x7FFF_0000, 0x8000_0001), range(0xFFFF_FFFE, 1 << 32))
 _FLAC_UNKNOWN_FRAMES = (1 << 63) - 1
 # libsndfile opens a file that was cut short as a shorter one, and says so only in its log.
 _CUT_SHORT_IN_LOG = re.compile(
-    r"lacks an end-of-stream|from 'ds64'|(SSND|data) : (?!4294967295)\d+ \(should be"
+    r"lacks an end-of-stream|from 'ds64'|(SSND|data|riff) : (?!4294967295)\d+ \(should be"
 )
 _CONVERT = "Convert it to WAV or FLAC, for example with `ffmpeg -i FILE copy.wav`."
 
@@ -37,11 +39,19 @@ class AudioInfo(NamedTuple):
 
 
 def find_audio(folder: Path) -> list[Path]:
-    """Audio files at any depth, sorted, leaving out hidden files and folders."""
+    """Audio files at any depth, sorted, leaving out hidden files and folders.
+
+    A folder that cannot be listed stands for its files, and is refused when it is opened.
+    """
     found: list[Path] = []
     seen = {folder.resolve()}
-    for parent, children, names in os.walk(folder, followlinks=True):
-        visible = sorted(child for child in children if not child.startswith("."))
+
+    def refused(error: OSError) -> None:
+        if isinstance(error, PermissionError):
+            found.append(Path(error.filename))
+
+    for parent, children, names in os.walk(folder, onerror=refused, followlinks=True):
+        visible = sorted(each for each in children if each[0] != "." and each not in _OF_THE_DISK)
         children.clear()
         for child in visible:
             # Linked folders are followed once, so that a loop of links ends.
@@ -135,6 +145,8 @@ class _Sequential(soundfile.SoundFile):
 @contextmanager
 def _open(path: Path) -> Iterator["_Decoder"]:
     try:
+        if path.is_fifo():
+            raise UserError(f"{path} is a pipe, and audio is read more than once. Save it first.")
         with path.open("rb", buffering=0) as file:
             if not os.fstat(file.fileno()).st_size:
                 raise UserError(f"{path} is empty (0 bytes). Copy it again, or remove it.")

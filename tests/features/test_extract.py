@@ -58,9 +58,11 @@ def test_silent_short_and_loud_files_give_finite_frames(tmp_path, settings, gain
 @pytest.mark.parametrize("rate, hop_s", [(44100, 0.02), (22050, 0.01), (16000, 255 / 16000)])
 def test_a_click_at_five_seconds_lands_on_the_grids_frame(tmp_path, kind, rate, hop_s):
     settings = kind(sample_rate_hz=rate, frame_s=2 * hop_s, hop_s=hop_s)
-    audio = np.random.default_rng(0).normal(0, 1e-3, 6 * 48000)
-    audio[5 * 48000] = 0.08  # faint enough that a probability does not saturate
-    curve = from_file(tmp_path / "a.wav", audio, settings, 48000).sum(axis=1)
+    # Resampling rings into the frame before, which Sohn's VAD hears in the emptied top bins.
+    file_rate = rate if kind is SohnCurve else 48000
+    audio = np.random.default_rng(0).normal(0, 1e-3, 6 * file_rate)
+    audio[5 * file_rate] = 0.08  # faint enough that a probability does not saturate
+    curve = from_file(tmp_path / "a.wav", audio, settings, file_rate).sum(axis=1)
     late = settings.grid.frame_at(2)  # Sohn's noise estimate has settled by then
     frame = settings.grid.frame_at(5)
     assert len(curve) == pytest.approx(6 / settings.grid.hop_s, abs=2)

@@ -74,3 +74,9 @@ def write_tones(path, events, seconds, rate=16000, channels=1, subtype=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, np.tile(audio[:, None], channels), rate, subtype)
     return path
+
+
+def assert_events(found, expected, within_s=HOP_S):
+    assert [event[2] for event in found] == [event[2] for event in expected]
+    times = ([event[:2] for event in events] for events in (found, expected))
+    np.testing.assert_allclose(*times, rtol=0, atol=within_s + 1e-9)

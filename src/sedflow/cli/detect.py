@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sedflow.audio import SUFFIXES, name_recordings
 from sedflow.detection.batch import detect_all
-from sedflow.detection.detector import Detector
+from sedflow.detection.detector import Detector, check_threshold
 from sedflow.errors import UserError
 from sedflow.labels.write import FORMATS, check_destination, write_events
 
@@ -49,8 +49,7 @@ def main(arguments: argparse.Namespace) -> int:
     scores = arguments.save_scores
     if scores is True:
         scores = (output.parent if output else Path()) / "scores"
-    if arguments.threshold is not None and not 0 <= arguments.threshold <= 1:
-        raise UserError(f"--threshold must be from 0 to 1, not {arguments.threshold:g}.")
+    check_threshold(arguments.threshold)
     detector = Detector.load(arguments.detector, arguments.cores)
     recordings = name_recordings(arguments.audio)
 

@@ -1,27 +1,25 @@
 """A trained detector, ready for recordings of any length."""
 
-import hashlib
+import logging
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-from pydantic import ValidationError
 
 from sedflow.audio import probe
 from sedflow.detection.cores import Cores
-from sedflow.detection.description import FILENAME, FORMAT_VERSION, Description, NetworkFile
+from sedflow.detection.description import Description
 from sedflow.detection.fusion import fuse, fused_scores
+from sedflow.detection.loading import read_detector
 from sedflow.detection.network import Network
 from sedflow.detection.rules import Scores, SegmentRule
 from sedflow.detection.vad import frames_of
 from sedflow.errors import UserError
 from sedflow.events import Event
 from sedflow.features.extract import extract
-from sedflow.files import read_json
 
 OnScores = Callable[[np.ndarray, np.ndarray], None]
-COPY_AGAIN = "Copy the whole detector folder again from the study's results."
 
 
 class Detector:
@@ -29,9 +27,10 @@ class Detector:
 
     def __init__(self, description: Description, networks: list[list[Network]]) -> None:
         self.description, self.networks = description, networks
-        self.classes, self.cores = description.classes, networks[0][0].cores
-        self.top_hz = max(each.features.rate for each in description.members) / 2
-        self.grid = description.members[0].features.grid.pooled(networks[0][0].windowing.pooling)
+        self.classes, self.grid = description.classes, description.grid
+        self.top_hz = max(each.features.top_hz for each in description.members)
+        self.cores = networks[0][0].cores
+        self._noted_rates_hz: set[int] = set()
 
     @classmethod
     def load(cls, folder: Path | str, cores: int | None = None) -> "Detector":
@@ -41,13 +40,7 @@ class Detector:
         """
         if cores is not None and cores < 1:
             raise UserError(f"The number of cores must be at least 1, not {cores}.")
-        shared = Cores(cores)
-        description = _read_description(Path(folder) / FILENAME)
-        networks = [
-            [_read_network(Path(folder), each, shared) for each in member.networks]
-            for member in description.members
-        ]
-        return cls(description, networks)
+        return cls(*read_detector(Path(folder), Cores(cores)))
 
     def detect(
         self,
@@ -61,21 +54,18 @@ class Detector:
         `on_scores` gets each block of frames: their (onset, offset) in seconds, and their scores
         as (frames, classes). `on_progress` gets the share of the recording that is done.
         """
-        path, rule = Path(path), self.description.decoder
-        duration_s = probe(path).duration_s
+        check_threshold(threshold)
+        path, rule, heads = Path(path), self.description.decoder, self.networks[0][0].heads
+        duration_s, rate_hz, _ = probe(path)
+        self._note_low_rate(path, rate_hz)
         segments = None
         if isinstance(rule, SegmentRule):
             curve = np.concatenate(list(extract(path, rule.vad.curve)))
             segments = rule.vad.segments(curve, duration_s)
-        heads = self.networks[0][0].heads
 
-        def blocks() -> Iterable[np.ndarray]:
-            active = None if segments is None else frames_of(segments, self.grid)
-            members = zip(self.description.members, self.networks, strict=True)
+        def reported(blocks: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
             position = 0
-            for block in fuse(
-                [fused_scores(own, extract(path, each.features), active) for each, own in members]
-            ):
+            for block in blocks:
                 edges = np.arange(position, position + len(block))[:, None] + [0, 1]
                 times = self.grid.seconds(edges, sys.maxsize, duration_s)
                 position += len(block)
@@ -85,35 +75,26 @@ class Detector:
                     on_progress(times[-1, 1] / duration_s)
                 yield block
 
-        scores = Scores(blocks(), self.grid, heads, self.classes, duration_s)
+        blocks = reported(self._scores(path, segments))
+        scores = Scores(blocks, self.grid, heads, self.classes, duration_s)
         return (rule if threshold is None else rule.at(threshold)).events(scores, segments)
 
+    def _scores(self, path: Path, segments: np.ndarray | None) -> Iterable[np.ndarray]:
+        active = None if segments is None else frames_of(segments, self.grid)
+        members = zip(self.description.members, self.networks, strict=True)
+        return fuse([fused_scores(own, extract(path, m.features), active) for m, own in members])
 
-def _read_description(path: Path) -> Description:
-    if not path.is_file():
-        raise UserError(
-            f"{path.parent} is not a detector: it has no {FILENAME}. "
-            "Name a folder such as results/main/detectors/default."
-        )
-    try:
-        saved = read_json(path)
-        if saved["format_version"] > FORMAT_VERSION:
-            raise UserError(
-                f"{path} has format {saved['format_version']}, and this sedflow reads up to "
-                f"{FORMAT_VERSION}. Upgrade sedflow."
+    def _note_low_rate(self, path: Path, rate_hz: int) -> None:
+        """44.1 kHz passes for 48 kHz."""
+        if rate_hz / 2 < 0.9 * self.top_hz and rate_hz not in self._noted_rates_hz:
+            self._noted_rates_hz.add(rate_hz)
+            logging.getLogger("sedflow").warning(
+                f"Note: recordings at {rate_hz} Hz, such as {path}, hold nothing above "
+                f"{rate_hz / 2:g} Hz, but this detector listens up to {self.top_hz:g} Hz. "
+                "It may do worse on them than one trained at their rate."
             )
-        return Description.model_validate(saved)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise UserError(f"{path} is damaged: {where}: {first['msg']}. {COPY_AGAIN}") from error
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise UserError(f"{path} is damaged: {error}. {COPY_AGAIN}") from error
 
 
-def _read_network(folder: Path, entry: NetworkFile, cores: Cores) -> Network:
-    path = folder / entry.file
-    onnx = path.read_bytes() if path.is_file() else b""
-    if hashlib.sha256(onnx).hexdigest() != entry.sha256:
-        raise UserError(f"{path} is missing or damaged. {COPY_AGAIN}")
-    return Network(onnx, entry.windowing, cores)
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UserError(f"The threshold must be from 0 to 1, not {threshold:g}.")

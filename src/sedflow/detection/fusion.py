@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from sedflow.detection.network import Blocks, Network
-from sedflow.detection.windowing import windows
 from sedflow.errors import UserError
+from sedflow.features.blocks import overlapping
 from sedflow.store import Store, write_store
 
 FLOOR = 1e-30  # keeps the logarithm finite
@@ -18,11 +18,13 @@ def fuse(streams: Sequence[Blocks]) -> Iterable[np.ndarray]:
     """Of streams of the same frames, in blocks of any size."""
     if len(streams) == 1:
         return streams[0]
-    aligned = zip(*(windows(stream, 1024, 0) for stream in streams), strict=True)
-    return (
-        np.exp(np.log(np.maximum([block for block, _ in each], FLOOR)).mean(axis=0))
-        for each in aligned
-    )
+    aligned = zip(*(overlapping(stream, 1024, 1024) for stream in streams), strict=False)
+    return map(_geometric_mean, aligned)
+
+
+def _geometric_mean(blocks: Sequence[np.ndarray]) -> np.ndarray:
+    frames = min(map(len, blocks))  # resampling to two rates can leave one stream a frame longer
+    return np.exp(np.log(np.maximum([block[:frames] for block in blocks], FLOOR)).mean(axis=0))
 
 
 def fused_scores(

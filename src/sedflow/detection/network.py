@@ -1,28 +1,29 @@
 """Runs an exported network over a stream of features."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from sedflow.detection.cores import Cores
+from sedflow.detection.runtime import open_session
 from sedflow.detection.windowing import Windowing, even_pieces, windows
 from sedflow.files import read_json
 
 Blocks = Iterable[np.ndarray]
+FEWEST_FRAMES = 16  # that every kind of layer can take
+TASK_FRAMES = 512  # shorter windows are not worth handing to a thread singly
 
 
 class Network:
     """Its scores are (frames, heads, classes). A window's tags are repeated on its frames."""
 
     def __init__(self, onnx: bytes, windowing: Windowing, cores: Cores | None = None) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a window to each core is faster than sharing each one
-        options.log_severity_level = 4
-        self.session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])
+        self.session = open_session(onnx)
         self.heads = [output.name for output in self.session.get_outputs()]
         self.windowing, self.cores = windowing, cores or Cores(1)
+        self.shortest_frames = min(windowing.window_frames, FEWEST_FRAMES)
 
     def scores(self, features: Blocks, segments: np.ndarray | None = None) -> Iterator[np.ndarray]:
         """`segments`, as (start, stop) frames, are for a network that labels whole segments."""
@@ -30,18 +31,21 @@ class Network:
             assert segments is not None
             return self._segment_scores(features, segments)
         length, overlap = self.windowing.window_frames, self.windowing.overlap_frames
-        return self.cores.map_windows(self._part_scores, windows(features, length, overlap))
+        views = windows(features, length, overlap)
+        tasks = iter(lambda: list(islice(views, max(1, TASK_FRAMES // length))), [])
+        return self.cores.map_windows(
+            lambda task: np.concatenate([self._part_scores(*view) for view in task]), tasks
+        )
 
-    def _part_scores(self, view: tuple[np.ndarray, slice]) -> np.ndarray:
-        window, part = view
-        length, pooling = self.windowing.window_frames, self.windowing.pooling
-        if short := length - len(window):
-            # As in training, a short window repeats; here only as far as the layers need.
-            enough = min(length, max(16, len(window) + short % pooling))
+    def _part_scores(self, window: np.ndarray, part: slice) -> np.ndarray:
+        pooling = self.windowing.pooling
+        # As in training, a short window repeats; here only as far as the layers need.
+        enough = max(self.shortest_frames, len(window) + -len(window) % pooling)
+        if len(window) < enough:
             window = window.take(range(enough), axis=0, mode="wrap")
-        return self._run(window)[part.start // pooling : -(-part.stop // pooling)]
+        return self.run(window)[part.start // pooling : -(-part.stop // pooling)]
 
-    def _run(self, window: np.ndarray) -> np.ndarray:
+    def run(self, window: np.ndarray) -> np.ndarray:
         outputs = self.session.run(None, {"features": window[None]})
         return np.stack(np.broadcast_arrays(*(output[0] for output in outputs)), axis=1)
 
@@ -56,10 +60,10 @@ class Network:
         for window, part in windows(features, 64 * longest, 2 * longest):
             first = position - part.start
             position = first + part.stop
-            scores = np.zeros((len(window), *self._run(window[:1]).shape[1:]), np.float32)
+            scores = np.zeros((len(window), *self.run(window[:1]).shape[1:]), np.float32)
             near = (pieces[:, 1] > first + part.start) & (pieces[:, 0] < position)
             for start, stop in pieces[near] - first:
-                scores[start:stop] = self._run(window[start:stop])[-1]
+                scores[start:stop] = self.run(window[start:stop])[-1]
             yield scores[part]
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from sedflow.features.blocks import overlapping
 from sedflow.settings import Settings
 
 
@@ -20,6 +21,10 @@ class Windowing(Settings):
     def _advances(self) -> Self:
         if self.overlap_frames >= self.window_frames:
             raise ValueError("the overlap must be shorter than the window")
+        if self.window_frames % self.pooling or (
+            self.pooling > 1 and self.overlap_frames % (2 * self.pooling)
+        ):
+            raise ValueError("the window and half the overlap must be multiples of the pooling")
         return self
 
 
@@ -30,15 +35,11 @@ def windows(
 
     The parts cover every frame once, and don't depend on the size of the blocks.
     """
-    held: np.ndarray | None = None
-    skip = 0
-    for block in blocks:
-        held = block if held is None else np.concatenate([held, block])
-        while len(held) > length:
-            yield held[:length], slice(skip, length - overlap // 2)
-            held, skip = held[length - overlap :], overlap - overlap // 2
-    if held is not None:
-        yield held, slice(skip, len(held))
+    # One frame more shows whether another window follows.
+    for index, piece in enumerate(overlapping(blocks, length + 1, length - overlap)):
+        start = overlap - overlap // 2 if index else 0
+        stop = length - overlap // 2 if len(piece) > length else len(piece)
+        yield piece[:length], slice(start, stop)
 
 
 def even_pieces(start: int, stop: int, longest: int) -> Iterable[tuple[int, int]]:

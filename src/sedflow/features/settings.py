@@ -62,6 +62,10 @@ class Framing(Settings):
         return self.frame_samples
 
     @property
+    def top_hz(self) -> float:
+        return self.rate / 2
+
+    @property
     def binaural(self) -> bool:
         return self.channels != ("mean",)
 

@@ -1,0 +1,187 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+from support.detectors import assert_events, write_detector, write_tones
+
+from sedflow.cli import main
+from sedflow.labels.read import read_labels
+
+SCENES = {"x/a.wav": [(0.2, 0.6, "low")], "y/a.WAV": [(0.5, 1, "high")], "quiet.flac": []}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_detector(Path("detector"))
+    for name, events in SCENES.items():
+        write_tones(Path("audio", name), events, 1)
+
+
+@pytest.fixture
+def detect(capsys):
+    def run(*words, status=0):
+        assert main(["detect", "detector", *words]) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def read(path):
+    return read_labels(Path(path)).checked().events
+
+
+def test_recordings_are_named_below_their_folder_or_by_their_name(detect):
+    write_tones(Path("other/b.wav"), [(0, 1, "low")], 1)
+    screen = detect("audio", "other/b.wav", "./other/../other/b.wav", "-o", "out/events.tsv")
+    found = read("out/events.tsv")
+    assert set(found) == {*SCENES, "b.wav"}
+    for name, events in SCENES.items():
+        assert_events(found[name], events)
+    assert "100%" in screen.err
+    assert "3 events in 4 recordings" in screen.err
+
+
+def test_standard_output_holds_only_the_table_whatever_the_cores(detect):
+    detect("audio", "-o", "events.tsv")
+    for words in (["--cores", "1"], ["--cores", "5", "-o", "-"]):
+        assert detect("audio", "--quiet", *words) == (Path("events.tsv").read_text(), "")
+
+
+@pytest.mark.parametrize(
+    ("format", "suffix"), [("raven", ".sedflow.selections.txt"), ("audacity", ".sedflow.txt")]
+)
+def test_raven_and_audacity_get_a_file_for_each_recording(detect, format, suffix):
+    own = Path("audio/x/a.txt")
+    own.write_text("my labels")
+    detect("audio", "--format", format, "-o", "audio")
+    detect("audio/y/a.WAV", "--format", format, "-o", "one.txt")
+    for path, name in ((f"audio/x/a{suffix}", "x/a.wav"), ("one.txt", "y/a.WAV")):
+        (events,) = read(path).values()
+        assert_events(events, SCENES[name])
+    assert own.read_text() == "my labels"
+
+
+def test_the_threshold_trades_precision_for_recall(detect):
+    write_tones(Path("a.wav"), [(0, 1, "low", 0.05), (2, 3, "low", 0.1), (4, 5, "low", 0.4)], 5)
+    thresholds = (["--threshold", "0.2"], [], ["--threshold", "0.9"])
+    assert [detect("a.wav", *words).out.count("low") for words in thresholds] == [3, 2, 1]
+
+
+@pytest.mark.parametrize(("words", "folder"), [([], "out/scores"), (["kept"], "kept")])
+def test_saved_scores_explain_the_events(detect, words, folder):
+    write_tones(Path("audio/long.wav"), [(9, 13, "high")], 15)
+    detect("audio", "-o", "out/events.tsv", "--save-scores", *words)
+    table = pd.read_csv(f"{folder}/long.wav.scores.tsv", sep="\t")
+    assert list(table) == ["onset", "offset", "high", "low"]
+    assert (table.onset[0], table.offset.iloc[-1]) == (0, 15)
+    np.testing.assert_array_equal(table.onset[1:], table.offset[:-1])
+    active = table[table.high > 0.5]
+    event = pd.read_csv("out/events.tsv", sep="\t").iloc[0]
+    assert (event.onset, event.offset) == (active.onset.min(), active.offset.max())
+    assert event.confidence == pytest.approx(active.high.mean(), abs=1e-4)
+
+
+@pytest.mark.parametrize("cores", ["1", "2"])
+def test_bad_files_are_all_named_and_the_rest_finished(detect, cores):
+    good = Path("audio/x/a.wav").read_bytes()
+    bad = {"0.wav": b"", "head.wav": good[:44], "cut.wav": good[:999], "text.wav": b"<p>" * 99}
+    for name, data in (bad | {f"good{n}.wav": good for n in range(20)}).items():
+        Path("audio", name).write_bytes(data)
+    soundfile.write("audio/nan.wav", np.append(np.zeros(999_999), np.nan), 16000, "FLOAT")
+    Path("audio/link.wav").symlink_to("nowhere")
+    os.mkfifo("audio/pipe.wav")
+
+    words = ["audio", "absent.wav", "-o", "events.tsv", "--save-scores", "--cores", cores]
+    screen = detect(*words, status=1).err
+    for name in (*bad, "nan.wav", "link.wav", "pipe.wav", "absent.wav"):
+        assert screen.count(name) == 1
+    assert "8 of 31 files" in screen
+    assert (
+        len(read("events.tsv")) == len([p for p in Path("scores").rglob("*") if p.is_file()]) == 23
+    )
+
+
+def test_earlier_results_stay_if_nothing_can_be_read(detect):
+    Path("events.tsv").write_text("earlier")
+    detect("absent.wav", "-o", "events.tsv", status=1)
+    assert Path("events.tsv").read_text() == "earlier"
+
+
+def test_a_name_that_is_not_utf8_costs_no_result(detect):
+    Path("audio/x/a.wav").rename(os.fsdecode(b"audio/caf\xe9.wav"))
+    detect("audio", "-o", "events.tsv")
+    assert "caf\\xe9.wav\t" in Path("events.tsv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("audio -o audio/x/a.wav", "name of a recording"),
+        ("audio -o link.tsv", "name of a recording"),
+        ("audio -o detector/detector.json", "detector's folder"),
+        ("audio --save-scores detector", "detector's folder"),
+        ("audio -o audio", "is a folder"),
+        ("audio -o notes.txt/events.tsv", "cannot be written"),
+        ("audio -o pipe", "not a file or a folder"),
+        ("audio --save-scores notes.txt", "cannot hold the scores"),
+        ("audio --format raven", "Name a folder with -o"),
+        ("audio --threshold 50", "from 0 to 1"),
+        ("audio --threshold nan", "from 0 to 1"),
+        ("audio --cores 0", "at least 1"),
+        ("audio/y/a.WAV audio/x other", "both be called a.wav"),
+        ("detector", "no audio files"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_work(detect, words, cause):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+    write_tones(Path("other/a.wav"), [], 0.1)
+    Path("link.tsv").symlink_to("audio/x/a.wav")
+    Path("notes.txt").write_text("mine")
+    os.mkfifo("pipe")
+    before = contents()
+    screen = detect(*words.split(), status=1).err
+    assert cause in screen
+    assert "%|" not in screen
+    assert contents() == before
+
+
+def test_no_slow_library_is_imported():
+    program = "import sys, sedflow.cli as c; c.main(sys.argv[1:]); print(*sys.modules)"
+    words = ["detect", "detector", "audio", "-o", "events.tsv"]
+    imported = set(
+        subprocess.check_output([sys.executable, "-c", program, *words]).decode().split()
+    )
+    assert "onnxruntime" in imported
+    assert not imported & {"tensorflow", "keras", "snakemake", "pandas", "scipy", "numba", "onnx"}
+
+
+def test_ctrl_c_ends_a_run_and_leaves_no_partial_file():
+    write_tones(Path("long.wav"), [], 60)
+    Path("audio/0.wav").touch()  # its message shows that the work has begun
+    for number in range(500):
+        Path(f"audio/{number + 1}.wav").symlink_to("../long.wav")
+    sedflow = Path(sys.executable).with_name("sedflow")
+    words = ["detect", "detector", "audio", "-qo", "events.tsv", "--save-scores", "--cores=2"]
+    with subprocess.Popen(
+        [sedflow, *words],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background job's is off
+    ) as process:
+        assert "0.wav is empty" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert not [*Path().glob("events.tsv"), *Path().rglob(".partial-*")]
+    assert len(list(Path().glob("scores/*"))) < 400
