@@ -1,20 +1,27 @@
 """`python -m benchmarks [NAME...]` prints each piece of work beside its peer, as Markdown."""
 
 import argparse
+import compileall
 import importlib
 from pathlib import Path
 
-from benchmarks.harness import Row
+from benchmarks.harness import ROOT, Row
 
 HEADER = ("Work", "Peer", "Ours, s", "Peer, s", "Ratio", "Target", "Ours, MB", "Peer, MB")
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "MISSED"
 
 
 def cells(row: Row) -> list[str]:
     target = ""
     if row.target is not None:
-        target = f"{row.target:.3g}, {'met' if row.ratio >= row.target else 'MISSED'}"
+        target = f"{row.target:.3g}, {verdict(row.ratio >= row.target)}"
     figures = [f"{n:.3g}" if n < 100 else f"{n:.0f}" for n in (row.ours_s, row.peer_s, row.ratio)]
     memory = ["" if mb is None else f"{mb:.0f}" for mb in (row.ours_mb, row.peer_mb)]
+    if row.limit_mb and row.ours_mb:
+        target += f"; under {row.limit_mb:.0f} MB, {verdict(row.ours_mb < row.limit_mb)}"
     return [row.work, row.peer, *figures, target, *memory]
 
 
@@ -27,6 +34,7 @@ def main() -> None:
     names = parser.parse_args().names or known
     if unknown := set(names) - set(known):
         parser.error(f"no benchmark {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as installing does, for us and the peers
     print("|", " | ".join(HEADER), "|")
     print("|---|---|" + "--:|" * (len(HEADER) - 2), flush=True)
     for name in names:

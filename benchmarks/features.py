@@ -3,7 +3,6 @@
 `python -m benchmarks.features TOOL FEATURES FILE...` is the whole process that some rows time.
 """
 
-import os
 import sys
 import tempfile
 import time
@@ -14,7 +13,7 @@ import numpy as np
 import soundfile
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Row, Usage, time_call, time_command
+from benchmarks.harness import ONE_THREAD, ROOT, Row, Usage, time_call, time_command, write_noise
 from sedflow.features.extract import extract
 from sedflow.features.settings import HtkFeatures, MelFeatures, SohnCurve
 
@@ -77,9 +76,9 @@ TOOLS = {"sedflow": ours, "openSMILE": with_opensmile, "librosa": with_librosa}
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        short = write_noise(folder / "short.wav", 10, "PCM_24")
-        long = write_noise(folder / "long.wav", 240, "PCM_24")
-        clip = write_noise(folder / "clip.wav", 10, "PCM_16")
+        short = write_noise(folder / "short.wav", 10, RATE, 2, "PCM_24")
+        long = write_noise(folder / "long.wav", 240, RATE, 2, "PCM_24")
+        clip = write_noise(folder / "clip.wav", 10, RATE, 2, "PCM_16")
         for features in ("4-channel log-mel", "4-channel MFCC"):
             targets = {"openSMILE": 30, "librosa": 6}
             yield from compare(features, "10 s", [short], targets, in_process)
@@ -100,12 +99,6 @@ def rows() -> Iterator[Row]:
             )
 
 
-def write_noise(path: Path, seconds: int, subtype: str) -> Path:
-    noise = np.random.default_rng(0).standard_normal((seconds * RATE, 2), np.float32)
-    soundfile.write(path, noise / 20, RATE, subtype)
-    return path
-
-
 def compare(
     features: str, size: str, paths: list[Path], targets: dict[str, int], measure: Callable
 ) -> Iterator[Row]:
@@ -123,8 +116,7 @@ def in_process(tool: str, features: str, paths: list[Path]) -> Usage:
 
 def whole_process(tool: str, features: str, paths: list[Path]) -> Usage:
     command = [sys.executable, "-m", "benchmarks.features", tool, features, *paths]
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    return time_command(command, cwd=Path(__file__).parents[1], env=one_thread)
+    return time_command(command, cwd=ROOT, env=ONE_THREAD)
 
 
 def main(tool: str, features: str, *names: str) -> None:

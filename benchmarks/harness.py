@@ -1,5 +1,6 @@
 """Measuring a callable or a whole command, and the row that compares it with a peer."""
 
+import os
 import re
 import subprocess
 import sys
@@ -9,6 +10,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
+
+import numpy as np
+import soundfile
+
+ROOT = Path(__file__).parents[1]
+SEDFLOW = Path(sys.executable).with_name("sedflow")
+ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _LAUNCHER = """
@@ -36,12 +44,21 @@ class Row:
     target: float | None = None  # the least `ratio` wanted: 1/3 for "at most 3 times its time"
     ours_mb: float | None = None
     peer_mb: float | None = None
+    limit_mb: float | None = None  # the most `ours_mb` wanted
 
     @classmethod
     def of(
-        cls, work: str, peer: str, ours: Usage, theirs: Usage, target: float | None = None
+        cls,
+        work: str,
+        peer: str,
+        ours: Usage,
+        theirs: Usage,
+        target: float | None = None,
+        limit_mb: float | None = None,
     ) -> Self:
-        return cls(work, peer, ours.seconds, theirs.seconds, target, ours.peak_mb, theirs.peak_mb)
+        return cls(
+            work, peer, ours.seconds, theirs.seconds, target, ours.peak_mb, theirs.peak_mb, limit_mb
+        )
 
     @property
     def ratio(self) -> float:
@@ -79,6 +96,19 @@ def time_command(
                 raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
             usages.append(Usage(*map(float, report.read().split())))
     return min(usages)
+
+
+def write_noise(
+    path: Path, seconds: int, rate: int, channels: int = 1, subtype: str = "PCM_16"
+) -> Path:
+    """White noise whose level jumps ten times a second. It repeats after a minute."""
+    random = np.random.default_rng(0)
+    levels = random.uniform(0.001, 0.1, (600, 1)).repeat(rate // 10, axis=0)[: seconds * rate]
+    minute = random.standard_normal((len(levels), channels)) * levels
+    with soundfile.SoundFile(path, "w", rate, channels, subtype) as file:
+        for start in range(0, seconds, 60):
+            file.write(minute[: (seconds - start) * rate])
+    return path
 
 
 def _peak_mb() -> float:

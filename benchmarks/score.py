@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Row, time_command
+from benchmarks.harness import SEDFLOW, Row, time_command
 from sedflow.events import Event
 from sedflow.labels.write import write_events
 
@@ -43,7 +43,7 @@ def write_tables(folder: Path, events: int) -> list[Path]:
 
 
 def rows() -> Iterator[Row]:
-    score = [Path(sys.executable).with_name("sedflow"), "score", "--json"]
+    score = [SEDFLOW, "score", "--json"]
     plain = [sys.executable, "-c", PLAIN_SED_EVAL]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
