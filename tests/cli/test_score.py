@@ -39,6 +39,14 @@ def test_real_outputs_get_sed_evals_scores(shared_data, scores, reference, estim
     assert [round(found[key], 5) for key in ("event_f1", "segment_f1", "segment_er")] == expected
 
 
+def test_a_real_output_by_class_and_what_was_left_out(shared_data, scores):
+    """The expected F1s are those of an independent collar scorer."""
+    found = scores(shared_data / "desed/public.tsv", shared_data / "scores/desed_public_yao3.tsv")
+    f1s = [round(100 * each["event_f1"], 1) for each in found["per_class"].values()]
+    assert f1s == [46.1, 47.9, 55.4, 32.1, 41.9, 59.8, 59.9, 43.5, 50.7, 67.8]
+    assert (found["recordings"], found["left_out_recordings"]) == (692, 6)
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_any_format_with_names_paired_leniently(scores, reference, tmp_path, format):
     estimate = {"A.flac": [Event(0, 1, "cat")], "other.flac": [Event(0, 1, "owl")] * 2}
