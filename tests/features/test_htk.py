@@ -36,12 +36,14 @@ def test_other_settings_equal_opensmile(tmp_path, rate, changes):
     assert_equals_opensmile(stereo_scene(3, rate), settings, tmp_path)
 
 
-@pytest.mark.parametrize("right", ["same", "inverted", "silent", "nearly the same"])
-def test_channels_that_cancel_equal_opensmile(tmp_path, right):
+@pytest.mark.parametrize("right", ["same", "inverted", "silent", "nearly the same", "28 dB down"])
+@pytest.mark.parametrize("cepstra", [{}, {"bands": 40, "cepstra": 20}])
+def test_channels_that_cancel_equal_opensmile(tmp_path, right, cepstra):
     left, other = stereo_scene(1, 16000).T
     faint = np.sign(other) / 2**14
     rights = {"same": left, "inverted": -left, "silent": 0 * left, "nearly the same": left + faint}
-    settings = HtkFeatures(sample_rate_hz=16000, channels=FOUR, energy=True)
+    rights["28 dB down"] = np.round(left * 2**14 / 25) / 2**14
+    settings = HtkFeatures(sample_rate_hz=16000, channels=FOUR, energy=True, **cepstra)
     assert_equals_opensmile(np.stack([left, rights[right]], axis=1), settings, tmp_path)
 
 

@@ -51,7 +51,7 @@ class Bank:
         if squared:  # the product also adds the squares of the real and imaginary parts
             weights = weights.repeat(2, axis=0)
         self.groups = []
-        size = 4 if self.bands <= 40 else 16
+        size = 8 if self.bands <= 40 else 16
         for first in range(0, self.bands, size):
             columns = slice(first, first + size)
             rows = used_rows(weights[:, columns])
@@ -59,13 +59,16 @@ class Bank:
 
     def __call__(self, spectra: np.ndarray) -> np.ndarray:
         """(channels, frames, bins), which is overwritten, to (frames, channels, bands)."""
-        flat = spectra.reshape(-1, spectra.shape[-1])
-        parts = flat.view(np.float32)
-        levels = np.square(parts, out=parts) if self.squared else np.abs(flat)
+        parts = spectra.view(np.float32)
+        return self.sum(np.square(parts, out=parts) if self.squared else np.abs(spectra))
+
+    def sum(self, levels: np.ndarray) -> np.ndarray:
+        """The same for magnitudes or, if `squared`, products of real and of imaginary parts."""
+        flat = levels.reshape(-1, levels.shape[-1])
         sums = np.empty((len(flat), self.bands), np.float32)
         for rows, columns, weights in self.groups:
-            np.matmul(levels[:, rows], weights, out=sums[:, columns])
-        return sums.reshape(len(spectra), -1, self.bands).swapaxes(0, 1)
+            np.matmul(flat[:, rows], weights, out=sums[:, columns])
+        return sums.reshape(len(levels), -1, self.bands).swapaxes(0, 1)
 
 
 def cosine_basis(bands: int, orders: range) -> np.ndarray:

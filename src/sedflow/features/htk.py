@@ -7,12 +7,13 @@ import numpy as np
 
 from sedflow.features.blocks import Blocks, with_context
 from sedflow.features.filters import Bank, cosine_basis
-from sedflow.features.settings import HtkFeatures
+from sedflow.features.settings import Channel, HtkFeatures
 from sedflow.features.spectra import Transform, batches, cosine_window, frame_energies
 
 SCALE = 32768.0**2  # HTK's energies are those of 16-bit integers
 FLOOR = 1.0  # on that scale: below the rounding noise of 16-bit audio
 LIFTER = 22
+FAINTEST_SIDE = 0.002  # of the two sides' mean energy
 
 
 def htk_features(audio: Blocks, settings: HtkFeatures) -> Iterator[np.ndarray]:
@@ -29,11 +30,31 @@ def _bank(settings: HtkFeatures) -> Bank:
 def _energies(audio: Blocks, settings: HtkFeatures) -> Iterator[np.ndarray]:
     window = cosine_window(settings.frame_samples, "hamming", periodic=False)
     transform, bank = Transform(settings, window, settings.channels), _bank(settings)
+    pair = Transform(settings, window, ("mean", "difference"))
     for batch in batches(audio, settings):
-        energies = bank(transform(batch))
+        energies = None
+        if len(batch) == 2 < len(settings.channels):
+            energies = _from_pair(pair(batch), bank, settings.channels)
+        if energies is None:
+            energies = bank(transform(batch))
         if settings.energy:
             energies = np.concatenate([energies, frame_energies(batch, settings)[..., None]], 2)
         yield energies
+
+
+def _from_pair(spectra: np.ndarray, bank: Bank, channels: tuple[Channel, ...]) -> np.ndarray | None:
+    """Two FFTs serve four channels, since |M ± D/2|² = |M|² + |D|²/4 ± M·D.
+
+    None if one side is so much the fainter in some band that rounding would show in it.
+    """
+    parts = spectra.view(np.float32)
+    cross = bank.sum(parts[:1] * parts[1:])[:, 0]
+    mean, difference = bank(spectra).swapaxes(0, 1)
+    both = mean + difference / 4
+    if (np.abs(cross) > (1 - FAINTEST_SIDE) * both).any():
+        return None
+    named = {"left": both + cross, "right": both - cross, "mean": mean, "difference": difference}
+    return np.stack([named[channel] for channel in channels], axis=1)
 
 
 def _finish(energies: np.ndarray, settings: HtkFeatures) -> np.ndarray:

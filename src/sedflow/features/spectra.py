@@ -11,7 +11,7 @@ from sedflow.errors import UserError
 from sedflow.features.blocks import Blocks, overlapping, reflected
 from sedflow.features.settings import Channel, Framing
 
-BATCH_SAMPLES = 1 << 18  # in a batch's frames, sized to stay in the processor's cache
+BATCH_SAMPLES = 1 << 18  # in a channel's frames, sized to stay in the processor's cache
 
 
 def read_channels(path: Path, settings: Framing) -> Iterator[np.ndarray]:
@@ -26,12 +26,10 @@ def read_channels(path: Path, settings: Framing) -> Iterator[np.ndarray]:
 
 
 def mix(sources: np.ndarray, channels: tuple[Channel, ...]) -> np.ndarray:
-    """The named channels along the first axis, from the file's own waveforms or spectra."""
+    """The named channels along the first axis, from the file's own."""
     if len(sources) == 1 and len(channels) == 1:
         return sources
-    flat = sources.reshape(len(sources), -1).view(np.float32)
-    mixed = _mixing_matrix(len(sources), channels) @ flat
-    return mixed.view(sources.dtype).reshape(len(channels), *sources.shape[1:])
+    return _mixing_matrix(len(sources), channels) @ sources
 
 
 @cache
@@ -54,7 +52,7 @@ def batches(audio: Blocks, settings: Framing, centred: bool = False) -> Iterator
     length, hop = settings.frame_samples, settings.hop_samples
     if centred:  # on sample i * hop; an odd frame has its extra sample before that
         audio = reflected(audio, before=(length + 1) // 2, after=length // 2)
-    step = hop * max(1, BATCH_SAMPLES // (settings.fft_samples * len(settings.channels)))
+    step = hop * max(1, BATCH_SAMPLES // settings.fft_samples)
     for index, piece in enumerate(overlapping(audio, step + length - hop, step)):
         if len(piece) >= length:
             yield piece.T
@@ -87,24 +85,13 @@ class Transform:
         self.padded = np.zeros((0, 0, 0), np.float32)
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
-        # The transform is linear, so it can come first: two FFTs then serve four channels.
-        if len(batch) < len(self.channels) and not _nearly_cancel(batch[0], batch[1]):
-            return mix(self._spectra(batch), self.channels)
-        return self._spectra(mix(batch, self.channels))
-
-    def _spectra(self, batch: np.ndarray) -> np.ndarray:
-        framed = frames(batch, self.settings)
+        framed = frames(mix(batch, self.channels), self.settings)
         if self.padded.shape[:2] != framed.shape[:2]:
             self.padded = np.zeros((*framed.shape[:2], self.settings.fft_samples), np.float32)
         with np.errstate():  # restores the size of the buffer
             np.setbufsize(16)  # or NumPy copies the overlapping frames through it: 3 times slower
             np.multiply(framed, self.window, out=self.padded[..., : len(self.window)])
         return np.fft.rfft(self.padded, norm="forward")
-
-
-def _nearly_cancel(left: np.ndarray, right: np.ndarray) -> bool:
-    """If so, the spectra's rounding errors would swamp their sum or their difference."""
-    return 2 * abs(left @ right) > 0.9999 * (left @ left + right @ right)
 
 
 def frame_energies(batch: np.ndarray, settings: Framing) -> np.ndarray:
