@@ -13,7 +13,8 @@ from scipy.ndimage import median_filter
 
 from benchmarks.torch_networks import BANDS, FRAMES, POOLING, baseline
 
-RATE, FFT, HOP, BATCH = 16_000, 2048, 255, 24
+RATE, FFT, HOP = 16_000, 2048, 255
+BATCH = 2  # its fastest on a CPU: twice as fast as the usual 24
 
 
 def main(audio: str, table: str) -> None:

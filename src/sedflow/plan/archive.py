@@ -37,8 +37,8 @@ def archive_job(name: str, archive: Archive) -> Job:
         minutes = round(10 + sum(s.st_size for s in states.values()) / BYTES_PER_MINUTE_OF_WORK)
         title = f"detect events in {name} (shard {number})"
         shards.append(Job("detect", title, arguments, memory_mb=1000, minutes=minutes))
-    arguments = {"shards": shards, "format": archive.format}
-    return Job("collect", f"collect the events of {name}", arguments, memory_mb=4000)
+    gathered = {"shards": shards, "format": archive.format}
+    return Job("collect", f"collect the events of {name}", gathered, memory_mb=4000)
 
 
 def _state(path: Path) -> os.stat_result:
