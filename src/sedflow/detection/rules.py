@@ -42,7 +42,7 @@ class SegmentRule(Settings):
         for block in scores.blocks:
             totals = _running_totals(block[:, scores.heads.index("frames")])
             near = slice(
-                *np.searchsorted(edges[:, 1], [position]),
+                np.searchsorted(edges[:, 1], position),
                 np.searchsorted(edges[:, 0], position + len(block)),
             )
             starts, stops = np.clip(edges[near] - position, 0, len(block)).T
@@ -50,9 +50,9 @@ class SegmentRule(Settings):
             position += len(block)
         lengths = np.diff(edges.clip(max=position))[:, 0]
         return [
-            Event(*map(float, times), scores.classes[row.argmax()], float(row.max() / length))
-            for times, row, length in zip(segments, sums, lengths, strict=True)
-            if length and times[1] > times[0] and row.max() / length >= self.min_confidence
+            Event(onset, offset, scores.classes[row.argmax()], float(row.max() / length))
+            for (onset, offset), row, length in zip(segments.tolist(), sums, lengths, strict=True)
+            if length and offset > onset and row.max() / length >= self.min_confidence
         ]
 
 
