@@ -18,6 +18,12 @@ class Checkpoint:
     state: list[np.ndarray] = field(default_factory=list)  # weights, dropout seeds, optimiser
     best: list[np.ndarray] = field(default_factory=list)  # the weights of the best epoch
 
+    @property
+    def best_epoch(self) -> int:
+        """Of equally good epochs the last, as an untrained network can tie with itself for long."""
+        losses = [row.get("stop_loss", 0.0) for row in self.curve]
+        return len(losses) - losses[::-1].index(min(losses)) if losses else 0
+
     def save(self, path: Path) -> None:
         outline: Any = json.dumps([self.curve, len(self.state)])
         with atomic(path) as partial:

@@ -17,20 +17,17 @@ from sedflow.training.data import Data
 from sedflow.training.graph import Graph
 from sedflow.training.tasks.base import Learner, Task
 
-SAVING_SHARE = 0.02  # checkpoints are spaced so as to take this much of the time at most
-
-
-def state_of(learner: Learner) -> list[Any]:
-    return learner.state + learner.optimizer.variables
+# The first epoch is always saved and reported. Saving every short epoch would flood the disk.
+SAVE_EVERY_S, REPORT_EVERY_S = 30, 15
 
 
 def run_training(task: Task, learner: Learner, held_out: Data | None, folder: Path) -> None:
     """Leave in `folder` the networks, the curve and, last of all, `summary.json`."""
     epochs = Epochs(task, held_out, folder)
-    done = len(epochs.checkpoint.curve)
-    if done:
-        write_variables(state_of(learner), epochs.checkpoint.state)
-        print(f"{folder.name}: resuming after epoch {done}", file=sys.stderr)
+    checkpoint = epochs.checkpoint
+    if done := len(checkpoint.curve):
+        write_variables(learner.state + learner.optimizer.variables, checkpoint.state)
+        print(f"{epochs.title}: resuming after epoch {done}", file=sys.stderr)
     if not epochs.finished:
         learner.fit(
             ((task.batch(step),) for step in count(done * task.epoch_steps)),
@@ -41,12 +38,12 @@ def run_training(task: Task, learner: Learner, held_out: Data | None, folder: Pa
             shuffle=False,
             verbose=0,
         )
-    epochs.bar.close()
+    epochs.report()
     if held_out:
-        learner.networks[0].set_weights(epochs.checkpoint.best)
+        learner.networks[0].set_weights(checkpoint.best)
         Graph.of(learner.networks[0]).save(folder / "network-1.npz")
     write_json(folder / "windowing.json", task.windowing.model_dump())
-    summary = {"epochs": len(epochs.checkpoint.curve), "best_epoch": epochs.best_epoch}
+    summary = {"epochs": len(checkpoint.curve), "best_epoch": checkpoint.best_epoch}
     write_json(folder / "summary.json", summary | {"epoch_steps": task.epoch_steps})
 
 
@@ -54,27 +51,17 @@ class Epochs(keras.callbacks.Callback):
     def __init__(self, task: Task, held_out: Data | None, folder: Path) -> None:
         super().__init__()
         self.task, self.held_out, self.folder = task, held_out, folder
+        self.title = f"{task.model.kind} {folder.name}"
         self.path = folder / "checkpoint.npz"
         self.checkpoint = Checkpoint.load(self.path) if self.path.exists() else Checkpoint()
-        self.next_save = 0.0
-        self.bar = tqdm(
-            desc=f"{task.model.kind} {folder.name}",
-            total=task.epochs,
-            initial=len(self.checkpoint.curve),
-            unit="epoch",
-            mininterval=5,
-        )
-
-    @property
-    def best_epoch(self) -> int:
-        """Of equally good epochs the last, as an untrained network can tie with itself for long."""
-        losses = [row.get("stop_loss", 0.0) for row in self.checkpoint.curve]
-        return len(losses) - losses[::-1].index(min(losses)) if losses else 0
+        self.saved = self.reported = -math.inf
 
     @property
     def finished(self) -> bool:
         done, patience = len(self.checkpoint.curve), self.task.model.patience_epochs
-        return done >= self.task.epochs or done - self.best_epoch >= (patience or math.inf)
+        return done >= self.task.epochs or done - self.checkpoint.best_epoch >= (
+            patience or math.inf
+        )
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self.started = time.monotonic()
@@ -86,23 +73,40 @@ class Epochs(keras.callbacks.Callback):
             losses["stop_loss"] = self.task.stop_loss(learner, self.held_out)
         if not all(map(math.isfinite, losses.values())):
             raise UserError(
-                f"Training diverged: the loss of {self.bar.desc} is not a number in epoch {epoch}. "
+                f"Training diverged: the loss of {self.title} is not a number in epoch {epoch}. "
                 "Lower the model's `learning_rate`, or set its `mixed_precision` to false."
             )
+        now = time.monotonic()
+        self.checkpoint.curve.append({"epoch": epoch, **losses, "seconds": now - self.started})
+        self._keep_network(epoch)
+        learner.stop_training = self.finished
+        if not self.finished and now - self.saved >= SAVE_EVERY_S:
+            self.checkpoint.state = read_variables(learner.state + learner.optimizer.variables)
+            self.checkpoint.save(self.path)
+            self.saved = now
+        if not self.finished and now - self.reported >= REPORT_EVERY_S:
+            self.report()
+            self.reported = now
+
+    def _keep_network(self, epoch: int) -> None:
+        network = self.model.networks[0]
+        if self.held_out:
+            if self.checkpoint.best_epoch == epoch:
+                self.checkpoint.best = read_variables(network.weights)
+        elif epoch in (kept := self.task.kept_epochs()):
+            Graph.of(network).save(self.folder / f"network-{kept.index(epoch) + 1}.npz")
+
+    def report(self) -> None:
+        """Whole lines, as several jobs share the screen and each has a log."""
         curve = self.checkpoint.curve
-        curve.append({"epoch": epoch, **losses, "seconds": time.monotonic() - self.started})
         lines = [list(curve[0]), *([f"{value:.6g}" for value in row.values()] for row in curve)]
         write_text(self.folder / "curve.tsv", "".join("\t".join(line) + "\n" for line in lines))
-
-        if self.held_out and self.best_epoch == epoch:
-            self.checkpoint.best = read_variables(learner.networks[0].weights)
-        if not self.held_out and epoch in (kept := self.task.kept_epochs()):
-            path = self.folder / f"network-{kept.index(epoch) + 1}.npz"
-            Graph.of(learner.networks[0]).save(path)
-        if (now := time.monotonic()) >= self.next_save:
-            self.checkpoint.state = read_variables(state_of(learner))
-            self.checkpoint.save(self.path)
-            self.next_save = now + (time.monotonic() - now) / SAVING_SHARE
-        learner.stop_training = self.finished
-        self.bar.set_postfix(losses, refresh=False)
-        self.bar.update()
+        meter = tqdm.format_meter(
+            len(curve),
+            len(curve) if self.finished else self.task.epochs,
+            sum(row["seconds"] for row in curve),
+            prefix=self.title,
+            unit="epoch",
+            postfix=", ".join(f"{key} {x:.3f}" for key, x in curve[-1].items() if "loss" in key),
+        )
+        print(meter, file=sys.stderr)

@@ -54,7 +54,8 @@ class Contrast(keras.Layer):
         self.stretch_frames = stretch_frames
 
     def call(self, picture: Tensor) -> Tensor:
-        levels = ops.average_pool(picture, (1, self.stretch_frames))
+        stretch = (1, self.stretch_frames)
+        levels = ops.average_pool(picture, stretch, stretch)
         return ops.concatenate([picture, picture - ops.min(levels, 2, keepdims=True)], axis=-1)
 
 

@@ -14,7 +14,9 @@ from sedflow.training.networks.inputs import Tensor
 WithGradient = tuple[Tensor, Callable[..., Any]]
 
 
-def _states(step: Callable[..., Tensor], like: Tensor, *given: Tensor, reverse: bool = False) -> Any:
+def _states(
+    step: Callable[..., Tensor], like: Tensor, *given: Tensor, reverse: bool = False
+) -> Any:
     def both(state: Tensor, now: list[Tensor]) -> tuple[Tensor, Tensor]:
         state = step(state, *now)
         return state, state
@@ -74,7 +76,9 @@ def gru_states(projected: Tensor, loop: Tensor, bias: Tensor) -> WithGradient:
 
     def gradient(*upstream: Tensor) -> tuple[Tensor, ...]:
         before = _earlier(states)
-        update, reset, new, own_n = _gates(projected, ops.einsum("twri,wij->twrj", before, loop) + bias)
+        update, reset, new, own_n = _gates(
+            projected, ops.einsum("twri,wij->twrj", before, loop) + bias
+        )
         # How a state changes with each gate's input.
         by_new = (1 - update) * (1 - new * new)
         by_update = (before - new) * update * (1 - update)

@@ -19,7 +19,8 @@ def pointwise(picture: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
 
 
 def channel_means(picture: Tensor) -> Tensor:
-    rows = ops.average_pool(picture, (1, picture.shape[2]))
+    row = (1, picture.shape[2])
+    rows = ops.average_pool(picture, row, row)
     return ops.mean(ops.cast(rows, "float32"), axis=(0, 1, 2))
 
 
