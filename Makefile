@@ -33,7 +33,7 @@ format: setup
 # After a change of version in pyproject.toml.
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
-		--no-annotate --no-emit-package sedflow --no-emit-package yt-dlp \
+		--no-annotate --no-emit-package yt-dlp \
 		--custom-compile-command "make constraints" -o constraints.txt
 
 # Every job is a new process, so all the code is compiled here, once.

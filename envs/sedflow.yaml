@@ -28,4 +28,4 @@ dependencies:
       - tensorflow==2.22.1
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
-      - yt-dlp>=2026.12.12
+      - yt-dlp[default,deno]>=2026.12.12

@@ -1,6 +1,7 @@
 import errno
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -62,15 +63,17 @@ def test_a_job_waits_for_its_orphaned_twin_and_takes_its_result():
     def stage(source: Path, output: Path):
         pytest.fail("the work was done twice")
 
-    def finish():
-        SLOT.partial.rename(SLOT.output)
-        orphan.release()
+    def orphan():
+        with FileLock(SLOT.lock):
+            write_json(SLOT.partial / "result.json", 1)
+            begun.set()
+            time.sleep(0.2)
+            SLOT.partial.rename(SLOT.output)
 
-    orphan = FileLock(SLOT.lock, thread_local=False)
-    orphan.acquire()
-    write_json(SLOT.partial / "result.json", 1)
+    begun = threading.Event()
+    threading.Thread(target=orphan).start()
+    begun.wait()
     sweep_partial_files()
-    threading.Timer(0.2, finish).start()
     run(stage)
     assert read_json(SLOT.output / "result.json") == 1
 

@@ -1,4 +1,4 @@
-# Copy this folder to add your site's account and partitions.
+# Copy this folder to add your site's account and partitions. See docs/clusters.md.
 executor: slurm
 jobs: 50
 # The most threads in one job, and so the most jobs of a group that run side by side.
@@ -11,22 +11,28 @@ retries: 2
 # Needs no accounting database.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
+# On sbatch's command line, quotes and `$` in a path would be lost.
+slurm-pass-command-as-script: true
 
-# Short jobs share a submission.
+# Short jobs that follow each other share a submission.
 groups:
   features: features
+  activity: features
+  fit: fit
   export: detection
-  activity: detection
   predict: detection
   fuse: detection
   tune: detection
   decode: detection
   assemble: detection
-  score: detection
-  tables: detection
-  report: detection
+  score: reporting
+  tables: reporting
+  report: reporting
+# So do this many such chains.
 group-components:
   features: 8
+  fit: 4
+  detection: 8
 
 # default-resources:
 #   slurm_account: my-account

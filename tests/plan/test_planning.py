@@ -126,7 +126,8 @@ def test_stopping_on_the_test_fold_reaches_no_detector_and_no_test_set(study):
 
 def test_a_network_for_each_channel(tmp_path):
     study = Study.of_tones(tmp_path, channels=2)
-    channels = [job.values["features"]["channels"] for job in training(study, ["valenti-channels"])]
+    shards = [job.upstream[-1] for job in training(study, ["valenti-channels"])]
+    channels = [shard.values["settings"]["channels"] for shard in shards]
     assert channels[::2] == [["left"], ["right"], ["mean"], ["difference"]]
     assert sum(job.stage == "fuse" for job in study.plan()) == 1
 

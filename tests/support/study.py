@@ -3,6 +3,7 @@
 import contextlib
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -49,6 +50,9 @@ CONFIG = {
 }
 
 
+ODD = """-Bob's "café" {0} $HOME"""
+
+
 class Study:
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -63,6 +67,34 @@ class Study:
                 study.add_recording(part, f"{part}{number}.wav", channels)
         study.write_config(merge(CONFIG, config))
         return study
+
+    @classmethod
+    def with_odd_names(cls, parent):
+        """`ODD` is in the names of its folders, a recording, a class, the dataset and the system."""
+        study = cls.of_tones(parent / ODD)
+        study.add_recording("train", f"{ODD}, 2.WAV")
+        (study.folder / "train").rename(study.folder / ODD)
+        for table in study.folder.glob("*.tsv"):
+            table.write_text(table.read_text().replace("low", f"{ODD} low"))
+        study.write_config(
+            {
+                "datasets": {ODD: CONFIG["datasets"]["tones"] | {"audio": ODD}},
+                "systems": {ODD: CONFIG["systems"]["gmm"]},
+                "experiments": {"main": {"datasets": [ODD], "systems": [ODD]}},
+            }
+        )
+        return study
+
+    def copy(self, folder):
+        """With new times on every file."""
+        return Study(shutil.copytree(self.folder, folder, copy_function=shutil.copyfile))
+
+    def published(self):
+        """The bytes of its tables, events and detectors. The report holds times, so it varies."""
+        folder = self.folder / "results" / "main"
+        files = [path for path in folder.rglob("[!.]*") if path.is_file()]
+        kept = [path for path in files if path.name != "report.html"]
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in kept}
 
     def add_recording(self, part, name, channels=1):
         """Five seconds of noise, with one tone of each class."""
@@ -91,10 +123,10 @@ class Study:
         sedflow = Path(sys.executable).with_name("sedflow")
         return [sedflow, "run", "--directory", self.folder, "--cores", "2", *arguments]
 
-    def run(self, *arguments, status=0, env=None):
-        """What `sedflow run` prints."""
+    def run(self, *arguments, status=0, env=None, under=()):
+        """What `sedflow run` prints. `under` is a command that starts it."""
         done = subprocess.run(
-            self.command(*arguments),
+            [*under, *self.command(*arguments)],
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -1,13 +1,11 @@
 """A tiny study with a GMM, through `sedflow run`. Each test works on a moved copy of it."""
 
-import os
 import shutil
-import signal
 import subprocess
 import sys
 
 import pytest
-from support.study import Study
+from support.study import ODD, Study
 
 from sedflow.bundle import ROOT
 from sedflow.files import read_json
@@ -24,9 +22,7 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def study(finished, tmp_path):
-    folder = tmp_path / "Bob's café {a}"
-    shutil.copytree(finished.folder, folder, copy_function=shutil.copyfile)  # with new times
-    return Study(folder)
+    return finished.copy(tmp_path / ODD)
 
 
 def scores(study):
@@ -92,41 +88,6 @@ def test_a_deleted_table_is_restored_and_deleted_features_are_not_missed(study):
     shutil.rmtree(study.folder / "results" / "cache" / "features")
     assert titles(study.run()) == ["publish"]
     assert scores(study) == first
-
-
-def test_a_second_run_is_refused_and_a_killed_one_carries_on(study):
-    first = scores(study)
-    for stage in ("score", "tables"):
-        shutil.rmtree(study.folder / "results" / "cache" / stage)
-    shutil.rmtree(study.folder / "results" / "main")
-    options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen(study.command(), **options) as running:
-        next(line for line in running.stderr if line.startswith("> score"))
-        os.killpg(running.pid, signal.SIGSTOP)
-        try:
-            assert "Another run is working in" in study.run(status=1)
-        finally:
-            os.killpg(running.pid, signal.SIGKILL)
-    study.run()
-    assert scores(study) == first
-
-
-def test_a_mistake_in_the_labels_is_on_the_screen_and_in_the_log(study):
-    with (study.folder / "train.tsv").open("a") as table:
-        table.write("train0.wav\tsoon\t2\tlow\n")
-    screen = study.run(status=1)
-    log = screen.partition("Its log: ")[2].splitlines()[0]
-    assert "train.tsv:14" in screen
-    assert "train.tsv:14" in (study.folder / log).read_text()
-    assert "Traceback" not in screen
-
-
-def test_a_mistake_that_only_the_manifest_shows_is_a_plain_message(study):
-    study.configure(experiments={"main": {"systems": ["valenti-mlp"]}})
-    study.relabel("train")
-    screen = study.run(status=1)
-    assert "takes binaural features" in screen
-    assert "Traceback" not in screen
 
 
 def test_an_archive_is_finished_around_a_bad_file(study):

@@ -8,6 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from sedflow.bundle import ROOT, SCRIPTS
 from sedflow.cache import LINKED_PACKAGE, Slot
+from sedflow.cli.corrections import lift_local_rate_limit, quote_paths_for_the_shell
 from sedflow.exits import plain_errors
 from sedflow.files import read_json
 
@@ -17,6 +18,8 @@ IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_met
 IS_MODULE = workflow.modifier.parent_modifier is not None
 # Snakemake itself sets those of OpenMP and BLAS.
 THREAD_VARIABLES = ["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "NUMBA_NUM_THREADS"]
+
+quote_paths_for_the_shell()
 
 
 @cache
@@ -93,6 +96,8 @@ def target_inputs(target):
         paths = RUN.inputs(target, executing)
         if executing and IN_CONDA:
             link_package()
+        if executing:
+            lift_local_rate_limit(workflow)
         return paths
 
     return inputs

@@ -23,10 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     """Replaces this process, so that a signal sent to it reaches Snakemake."""
     options = ["--snakefile", str(ROOT / "Snakefile")]
+    # Named, or any folder here called `default`, such as a detector, would take its place.
+    options += ["--workflow-profile", str(ROOT / "profiles" / "default")]
     if study := arguments.directory:
         if not study.is_dir():
             raise UserError(f"There is no study at {study}. `sedflow init` makes one.")
         options += ["--directory", str(study.absolute())]
+    if not os.access(study or ".", os.W_OK):
+        raise UserError(
+            f"{(study or Path()).absolute()} is read-only, and the results go there. "
+            "Keep config.yaml in a folder that you can write to; the data can stay where it is."
+        )
     if profile := arguments.profile:
         packaged = ROOT / "profiles" / Path(profile).name
         is_packaged = packaged.is_dir() and not Path(profile).exists()

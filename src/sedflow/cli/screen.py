@@ -10,6 +10,8 @@ from snakemake.logging import ColorizingTextHandler, logger
 from snakemake.workflow import Workflow
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from sedflow.cache import CACHE
+
 LOG_TAIL_LINES = 15
 ROUTINE_EVENTS = {
     LogEvent.WORKFLOW_STARTED,
@@ -21,11 +23,15 @@ ROUTINE_EVENTS = {
 ROUTINE_LINES = (
     "Assuming unrestricted",
     "Building DAG",
+    "Cleaning up SLURM log",
     "Conda environments: ignored",
     "DAG of jobs will be updated",
     "Group jobs: inactive",
+    "No SLURM account given",
+    "No account was given",  # the line after these two says which account is used
     "RuleException:\nCalledProcessError",  # repeats the command line of a failed job
     "Select jobs",
+    "Terminating processes on user request",  # also said when planning ends on a mistake
     "Updating checkpoint",
     "Using shell",
     "host:",
@@ -33,6 +39,7 @@ ROUTINE_LINES = (
 
 
 def shorten(workflow: Workflow) -> None:
+    logging.raiseExceptions = False  # on a full disk, a traceback for each line of the log file
     for handler in logger.handlers:
         if isinstance(handler, ColorizingTextHandler):
             handler.addFilter(Brief(workflow, handler))
@@ -49,11 +56,13 @@ class Brief(logging.Filter):
         if event == LogEvent.JOB_INFO:
             lines = [f"> {facts['rule_msg']}"] if facts["rule_msg"] else []
         elif event == LogEvent.JOB_ERROR:
-            lines = self._failure(facts["rule_msg"], facts["log"])
+            in_group = facts["indent"]  # then every member is blamed, after the group itself
+            lines = [] if in_group else self._failure(facts["rule_msg"], facts["log"])
         elif event == LogEvent.GROUP_ERROR:
-            logs = [log for job in facts["job_error_info"] for log in job["log"]]
-            begun = [log for log in logs if Path(log).is_file() and Path(log).stat().st_size]
-            lines = self._failure(record.msg, [*begun, *facts["aux_logs"]])
+            members = facts["job_error_info"]
+            undone = [job for job in members if not Path(job["output"][0]).exists()]
+            logs = [log for job in undone for log in job["log"]]
+            lines = self._failure(record.msg, [*logs, *facts["aux_logs"]])
         elif event == LogEvent.RUN_INFO:  # the count of jobs by rule
             return self.workflow.dryrun
         else:
@@ -62,11 +71,14 @@ class Brief(logging.Filter):
         return False
 
     def _failure(self, message: str | None, logs: list[str]) -> list[str]:
-        """A local job has already printed the cause."""
-        lines = [f"A job failed. {message or ''}".strip()]
-        for log in map(Path, logs):
+        lines = [f"A job failed. {(message or '').partition(' Detailed')[0]}".strip()]
+        has_cause = False
+        for log in filter(Path.is_file, map(Path, logs)):
+            tail = log.read_text(errors="replace").splitlines()[-LOG_TAIL_LINES:]
+            if has_cause and not log.is_relative_to(CACHE):  # the cluster's log repeats the job's
+                tail = [line for line in tail if line.startswith("slurmstepd")]
             lines.append(f"Its log: {log.absolute()}")
-            if not self.workflow.local_exec and log.is_file():
-                tail = log.read_text(errors="replace").splitlines()[-LOG_TAIL_LINES:]
+            if not self.workflow.local_exec:  # a local job has printed the cause
                 lines += [f"    {line}" for line in tail]
+            has_cause = has_cause or bool(tail)
         return lines

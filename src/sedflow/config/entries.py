@@ -39,6 +39,9 @@ class Entries:
     def settings(self, section: str, name: str) -> Any:
         return self._entry(section, name)[1]
 
+    def states(self, keys: Keys) -> bool:
+        return any(source.locate(keys)[0] == len(keys) for source in self.sources)
+
     def validate(self, keys: Keys, annotation: Any, data: Any) -> Any:
         try:
             return _adapter(annotation).validate_python(data)

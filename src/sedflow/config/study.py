@@ -72,10 +72,14 @@ def _check_outline(source: Source) -> None:
 
 
 def _check_references(study: Study, entries: Entries) -> None:
-    for name, system in study.systems.items():
-        for index, other in enumerate(system.fuse_with):
+    # A system that only inherits a mistake comes after the one that states it.
+    fusing = [name for name, system in study.systems.items() if system.fuse_with]
+    fusing.sort(key=lambda name: not entries.states(["systems", name, "fuse_with"]))
+    for name in fusing:
+        for index, other in enumerate(study.systems[name].fuse_with):
             entries.require("systems", other, ["systems", name, "fuse_with", index])
-    for name, system in study.systems.items():
+    for name in fusing:
+        system = study.systems[name]
         rnns = [each for each in study.fused(name) if isinstance(study.systems[each].model, Rnn)]
         if rnns and not isinstance(system.decoder, SegmentDecoder):
             problem = f"{rnns[0]} labels whole segments: use `decoder: {{kind: segments}}`."

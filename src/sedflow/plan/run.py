@@ -30,18 +30,15 @@ class WorkflowRun:
 
     def inputs(self, target: str, executing: bool) -> list[str]:
         """Of a target's rule. Snakemake asks again each time that one of its manifests is made."""
-        with plain_errors():
-            if executing and not self._executing:
-                self._take_folder()
-                self._executing = True
-            if target not in self._indexing:
-                manifests = self.targets.manifests(target)
-                self._indexing[target] = [job for job in manifests if not job.output.exists()]
-                self._announce(target, self._indexing[target])
-            indexing = self._indexing[target]
-            if target not in self._planned and all(job.output.exists() for job in indexing):
-                self._planned[target] = self._plan(target)
-            return [str(job.output) for job in indexing + self._planned.get(target, [])]
+        try:
+            with plain_errors():
+                if executing and not self._executing:
+                    self._take_folder()
+                    self._executing = True
+                return [str(job.output) for job in self._last_jobs(target)]
+        except SystemExit as refusal:  # after a checkpoint, Snakemake would drop its message
+            _say(str(refusal))
+            raise SystemExit(1) from None
 
     def summaries(self) -> str:
         """Of the targets that this run was asked to make, and that are complete."""
@@ -65,6 +62,16 @@ class WorkflowRun:
                 f"Another run is working in {self._folder}. Wait for it to end, or stop it."
             ) from None
         sweep_partial_files()
+
+    def _last_jobs(self, target: str) -> list[Job]:
+        if target not in self._indexing:
+            manifests = self.targets.manifests(target)
+            self._indexing[target] = [job for job in manifests if not job.output.exists()]
+            self._announce(target, self._indexing[target])
+        indexing = self._indexing[target]
+        if target not in self._planned and all(job.output.exists() for job in indexing):
+            self._planned[target] = self._plan(target)
+        return indexing + self._planned.get(target, [])
 
     def _plan(self, target: str) -> list[Job]:
         last = self.targets.plan(target)

@@ -10,7 +10,7 @@ from sedflow.files import read_json, write_json
 from sedflow.plan.archive import archive_job
 from sedflow.plan.dataset import DatasetPlan, manifest_job
 from sedflow.plan.experiment import ExperimentPlan
-from sedflow.plan.jobs import Inside, Job, ancestry, digest_of
+from sedflow.plan.jobs import Identified, Inside, Job, ancestry, digest_of
 
 CLEAN = "clean"
 KEPT_STAGES = ("assemble", CLEAN)  # no detector is ever removed
@@ -89,7 +89,11 @@ class Targets:
 
 def _publish(target: str, sources: dict[str, Inside]) -> Job:
     edition = digest_of({path: [each.job.slot, each.name] for path, each in sources.items()})
-    arguments = {"sources": sources, "folder": RESULTS / target, "edition": edition}
+    arguments = {
+        "sources": sources,
+        "folder": RESULTS / target,
+        "edition": Identified(edition, None),
+    }
     return Job("publish", f"publish {RESULTS / target}", arguments)
 
 
