@@ -51,6 +51,20 @@ def test_round_trip(format, table):
     }
 
 
+paths = st.lists(st.sampled_from(["a", "A", "b"]), min_size=1, max_size=3).map("/".join)
+recordings = st.lists(st.builds(str.__add__, paths, st.sampled_from(["", ".wav", ".FLAC"])))
+
+
+@seeded
+@given(recordings, recordings)
+def test_pairing_accounts_for_every_name_once_in_any_order(names, files):
+    found = pair(names, files)
+    assert sorted([*found.matched, *found.unknown, *found.ambiguous]) == sorted(set(names))
+    assert len(set(found.matched.values())) == len(found.matched)
+    assert all(found.matched[name] == name for name in set(names) & set(files))
+    assert pair(names[::-1], files[::-1]).matched == found.matched
+
+
 headers = st.sampled_from(
     [
         [],

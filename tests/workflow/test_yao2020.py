@@ -5,28 +5,32 @@ from support import desed_miniature
 from support.papers import run_paper, table_pages, table_rows
 from support.server import serving
 
+FEW_BANDS = {"features": {"desed-logmel": {"bands": 8}}}
 TINY = {
-    "filters": [4, 4],
+    "filters": [8, 16, 16],
     "window_frames": 96,
+    "dropout": 0.1,
+    "learning_rate": 0.01,
     "epochs": 4,
-    "epoch_steps": 2,
+    "epoch_steps": 50,
     "ramp_epochs": 1,
-    "batch_strong": 2,
+    "teacher_decay": 0.9,
+    "batch_strong": 6,
     "batch_tagged": 1,
     "batch_unlabelled": 1,
 }
 TINY_SYSTEMS = {
-    "dcase2020-crnn": {"model": {**TINY, "cells": [4]}},
-    "yao-rnn": {"model": {**TINY, "cells": [4], "later_stage_epochs": 4, "checkpoints": 2}},
-    "yao-drnn2": {"model": {"cells": [4, 6]}},
-    "yao-drnn3": {"model": {"cells": [4, 6, 6]}},
+    "dcase2020-crnn": {"model": {**TINY, "cells": [16]}},
+    "yao-rnn": {"model": {**TINY, "cells": [16], "later_stage_epochs": 4, "checkpoints": 2}},
+    "yao-drnn2": {"model": {"cells": [16, 12]}},
+    "yao-drnn3": {"model": {"cells": [16, 12, 12]}},
 }
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     with serving() as server:
-        config = desed_miniature.serve_desed(server) | {"systems": TINY_SYSTEMS}
+        config = desed_miniature.serve_desed(server) | FEW_BANDS | {"systems": TINY_SYSTEMS}
         config["datasets"]["desed"]["shards"] = 1
         return run_paper("yao2020", tmp_path_factory.mktemp("yao"), config)
 
@@ -38,6 +42,12 @@ def test_table1_has_five_systems_on_both_test_sets_with_their_coverage(results):
         figures = [key for key in rows[0] if metric in key]
         assert figures
         assert all(row[key] for row in rows for key in figures)
+
+
+def test_every_system_has_learned_the_tones_and_their_times(results):
+    """Untrained networks score about 0 here, and so do labels that slip against the audio."""
+    scores = [float(row["Event F1 (%), ours"]) for row in table_rows(results, "table1")]
+    assert min(scores) > 50
 
 
 def test_each_class_is_scored_on_both_test_sets(results):

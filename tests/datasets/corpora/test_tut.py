@@ -1,4 +1,6 @@
 import io
+import math
+import random
 import shutil
 import zipfile
 from pathlib import Path
@@ -8,6 +10,7 @@ from pydantic import ValidationError
 from support import tut_miniature
 from support.tut_miniature import serve_tut
 
+from sedflow.datasets.corpora import tut
 from sedflow.datasets.corpora.catalogue import source_notes, tut_files
 from sedflow.datasets.corpora.settings import Tut
 from sedflow.errors import UserError
@@ -113,3 +116,20 @@ def test_a_bad_row_is_named(copy, build, row):
     (DEVELOPMENT / "meta/home/a000.ann").write_text(f"0\t1\tdishes\n\n{row}\n")
     with pytest.raises(UserError, match=r"a000\.ann:3: "):
         build(copy)
+
+
+def test_any_annotation_gives_sound_events_or_names_its_line():
+    rng, path, read = random.Random(0), Path("a.ann"), 0
+    times = [b"0", b"1,5", b"2.5"] * 4 + [b"-1", b"inf", b"1,2,3", b"", b"\xff", b"a.wav"]
+    labels = [b"dishes", b"(object) x ", b" ", b"\0", b"\r", b"\xff", b"1"]
+    for _ in range(500):
+        cells = rng.choices(times, k=rng.choice([1, 2, 2, 4])) + rng.choices(labels, k=2)
+        path.write_bytes(b"\t".join(cells))
+        try:
+            events = tut._events(path)
+        except UserError as error:
+            assert str(error).startswith("a.ann:")
+        else:
+            assert all(0 <= e.onset <= e.offset < math.inf and e.label for e in events)
+            read += len(events)
+    assert read > 20

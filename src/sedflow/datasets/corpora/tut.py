@@ -77,7 +77,7 @@ def _events(path: Path) -> list[Event]:
         try:
             onset, offset, label = cells[:3]
             start_s, end_s = (float(time.replace(",", ".")) for time in (onset, offset))
-            if not 0 <= start_s <= end_s < math.inf:
+            if not (0 <= start_s <= end_s < math.inf and label.strip()):
                 raise ValueError
         except ValueError:
             raise UserError(
