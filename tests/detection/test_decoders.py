@@ -6,6 +6,7 @@ import pytest
 from scipy.ndimage import median_filter
 
 from sedflow.detection import rules
+from sedflow.detection.activity import thresholds
 from sedflow.detection.matching import f1, match
 from sedflow.detection.rules import ClassRule, FrameRule, Scores, SegmentRule
 from sedflow.detection.runs import hysteresis, majority, runs
@@ -109,14 +110,13 @@ def test_a_long_segment_is_cut_evenly():
     assert vad.segments(np.zeros((6, 1)), 0.14).shape == (0, 2)
 
 
-@pytest.mark.parametrize(
-    ("settings", "expected"),
-    [({}, (5, 1)), ({"energy_spread": "rms-variance"}, (7, -1)), ({"vad": "sohn"}, (0.7, 0.7))],
-)
-def test_the_vads_thresholds_pool_all_training_frames(settings, expected):
+def test_the_vads_thresholds_pool_all_training_frames():
     curves = [np.array([[1.0]]), np.array([[1.0], [5], [5]])]  # mean 3, variance 4
-    vad = Vad.fit(SegmentDecoder(**settings), 16000, curves)
-    assert (vad.start_above, vad.stop_below) == pytest.approx(expected)
+    assert thresholds(SegmentDecoder(energy_spread="log-deviation"), curves) == [(5, 1)]
+    assert thresholds(SegmentDecoder(vad="sohn"), curves) == [(0.7, 0.7)]
+    energies = [np.log((each / 10) ** 2) for each in curves]  # RMS of mean 0.3, variance 0.04
+    found = thresholds(SegmentDecoder(energy_spread="rms-variance"), energies)
+    np.testing.assert_allclose(found, np.log([[0.34**2, 0.26**2]]))
 
 
 def test_the_quick_match_keeps_the_collars_and_counts_each_event_once():

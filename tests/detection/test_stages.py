@@ -50,9 +50,23 @@ def test_a_folds_vad_is_fitted_on_the_other_folds(tmp_path):
     MANIFEST.save(tmp_path)
     curves = {"strong/1.wav": [0, 0, 1, 1], "strong/2.wav": [4, 4, 5, 5]}
     write_store(tmp_path, ((n, [np.reshape(c, (-1, 1))]) for n, c in curves.items()), GRID)
-    find_activity(SegmentDecoder(), 16000, tmp_path, [tmp_path], tmp_path)
+    find_activity(
+        SegmentDecoder(energy_spread="log-deviation"), 16000, tmp_path, [tmp_path], tmp_path
+    )
     found = {name: each.tolist() for name, each in load_segments(tmp_path).items()}
     assert found == {"strong/1.wav": [], "strong/2.wav": [[0, 30]]}
+
+
+@pytest.mark.parametrize(("labelled_s", "found_s"), [(1, 1.01), (6, 6.01)])
+def test_the_energy_vad_takes_the_reading_that_suits_the_labels(labelled_s, found_s, tmp_path):
+    # A loud second, then five that only the logarithmic reading counts as active.
+    curve = np.repeat([-4.0, -10, -16], [50, 250, 200])[:, None]
+    recordings = [Recording(STRONG, f"{fold}", "", "", 10.0, 16000, 1, fold) for fold in (1, 2)]
+    events = {each.name: [Event(0, labelled_s - 0.1, "a")] for each in recordings}
+    Manifest(recordings, ["a"], events).save(tmp_path)
+    write_store(tmp_path, ((name, [curve]) for name in events), GRID)
+    find_activity(SegmentDecoder(), 16000, tmp_path, [tmp_path], tmp_path)
+    np.testing.assert_allclose(load_segments(tmp_path)["strong/1"], [[0, found_s]])
 
 
 def test_the_saved_scores_are_scipys_median_across_blocks(tmp_path, monkeypatch):

@@ -104,9 +104,7 @@ def test_gain_only_shifts_the_levels_without_wrapping_or_flooring(
 
 def test_the_energy_of_a_sine():
     sine = 0.5 * np.sin(2 * np.pi * 1000 * np.arange(RATE)[:, None] / RATE)
-    rms = features(sine, EnergyCurve(sample_rate_hz=RATE, scale="rms"))
-    np.testing.assert_allclose(rms, np.full((49, 1), 0.125**0.5), rtol=1e-5)
-    np.testing.assert_allclose(features(sine, ENERGY), np.log(0.125), rtol=1e-5)
+    np.testing.assert_allclose(features(sine, ENERGY), np.full((49, 1), np.log(0.125)), rtol=1e-5)
 
 
 @pytest.mark.parametrize("settings", EVERY_KIND[:2])

@@ -3,14 +3,16 @@
 
 systems:
   # Each network on each feature set, with the adaptive-energy VAD.
-  valenti-mlp-mono-logmel: {extends: valenti-mlp, features: mono-logmel, final: refit}
-  valenti-mlp-binaural-logmel: {extends: valenti-mlp, features: binaural-logmel, final: refit}
-  valenti-mlp-mono-mfcc: {extends: valenti-mlp, features: mono-mfcc, final: refit}
-  valenti-mlp-binaural-mfcc: {extends: valenti-mlp, features: binaural-mfcc, final: refit}
-  valenti-rnn-mono-logmel: {extends: valenti-rnn, features: mono-logmel, final: refit}
-  valenti-rnn-binaural-logmel: {extends: valenti-rnn, features: binaural-logmel, final: refit}
-  valenti-rnn-mono-mfcc: {extends: valenti-rnn, features: mono-mfcc, final: refit}
-  valenti-rnn-binaural-mfcc: {extends: valenti-rnn, features: binaural-mfcc, final: refit}
+  valenti-paper-mlp: {extends: valenti-mlp, decoder: {energy_spread: log-deviation}, final: refit}
+  valenti-mlp-mono-logmel: {extends: valenti-paper-mlp, features: mono-logmel}
+  valenti-mlp-binaural-logmel: {extends: valenti-paper-mlp, features: binaural-logmel}
+  valenti-mlp-mono-mfcc: {extends: valenti-paper-mlp, features: mono-mfcc}
+  valenti-mlp-binaural-mfcc: {extends: valenti-paper-mlp, features: binaural-mfcc}
+  valenti-paper-rnn: {extends: valenti-rnn, decoder: {energy_spread: log-deviation}, final: refit}
+  valenti-rnn-mono-logmel: {extends: valenti-paper-rnn, features: mono-logmel}
+  valenti-rnn-binaural-logmel: {extends: valenti-paper-rnn, features: binaural-logmel}
+  valenti-rnn-mono-mfcc: {extends: valenti-paper-rnn, features: mono-mfcc}
+  valenti-rnn-binaural-mfcc: {extends: valenti-paper-rnn, features: binaural-mfcc}
 
   # The same trained networks, with Sohn's VAD at either threshold.
   valenti-mlp-mono-logmel-sohn70:
@@ -35,7 +37,8 @@ systems:
   valenti-rnn-binaural-mfcc-sohn98: {extends: valenti-rnn-binaural-mfcc, decoder: *sohn98}
 
   # For the evaluation set, every system is refitted on all the development data.
-  valenti-channels-refit: {extends: valenti-channels, final: refit}
+  valenti-channels-refit:
+    {extends: valenti-channels, decoder: {energy_spread: log-deviation}, final: refit}
   dcase2016-gmm-refit: {extends: dcase2016-gmm, final: refit}
   adavanne-lstm-refit: {extends: adavanne-lstm, final: refit}
   adavanne-lstm-tdoa-refit: {extends: adavanne-lstm-tdoa, final: refit}

@@ -1,4 +1,4 @@
-"""A quick event F1 for choosing among hundreds of candidates. Reported scores never use it."""
+"""Quick scores for choosing among hundreds of candidates. Reported scores never use them."""
 
 import numpy as np
 
@@ -26,6 +26,13 @@ def match(true: np.ndarray, detected: np.ndarray) -> int:
     """How many true events are hit."""
     found = partners(true, detected)
     return len(np.unique(found[found >= 0]))
+
+
+def active_seconds(times: np.ndarray, seconds: int) -> np.ndarray:
+    """Which whole seconds are touched by any (onset, offset)."""
+    starts = np.bincount(times[:, 0].astype(int), minlength=seconds)
+    stops = np.bincount(np.ceil(times[:, 1]).astype(int), minlength=seconds)
+    return np.cumsum(starts[:seconds] - stops[:seconds]) > 0
 
 
 def f1(hits: np.ndarray, true: np.ndarray, detected: np.ndarray) -> np.ndarray:

@@ -16,15 +16,14 @@ class SegmentDecoder(Settings):
     kind: Literal["segments"] = "segments"
     vad: Literal["energy", "sohn"] = "energy"
     threshold: Probability = 0.7  # Sohn's; the energy VAD fits its own two
-    energy_spread: Literal["log-deviation", "rms-variance"] = "log-deviation"
+    # Two readings of "mean plus and minus variance", or the one that suits the training labels.
+    energy_spread: Literal["from-labels", "log-deviation", "rms-variance"] = "from-labels"
     max_segment_s: PositiveFloat | None = None
 
     def curve(self, sample_rate_hz: int) -> EnergyCurve | SohnCurve:
         """The feature that the VAD puts its thresholds on."""
-        if self.vad == "sohn":
-            return SohnCurve(sample_rate_hz=sample_rate_hz)
-        is_log = self.energy_spread == "log-deviation"
-        return EnergyCurve(sample_rate_hz=sample_rate_hz, scale="log" if is_log else "rms")
+        kind = SohnCurve if self.vad == "sohn" else EnergyCurve
+        return kind(sample_rate_hz=sample_rate_hz)
 
 
 class ThresholdDecoder(Settings):

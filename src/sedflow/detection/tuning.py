@@ -9,7 +9,7 @@ import numpy as np
 
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.datasets.splits import Split
-from sedflow.detection.matching import f1, partners
+from sedflow.detection.matching import active_seconds, f1, partners
 from sedflow.detection.rules import ClassRule, FrameRule, boxes
 from sedflow.files import write_json
 from sedflow.store import Store
@@ -80,7 +80,7 @@ class Timeline:
     def try_rules(self, column: int) -> tuple[list[dict], np.ndarray]:
         """Each candidate, and its (hits, true, detected) in events and in seconds, by fold."""
         true = np.reshape(self.true[self.dataset.classes[column]], (-1, 2))
-        true_seconds = self._active_seconds(true)
+        true_seconds = active_seconds(true, self.seconds)
         second_folds = self._fold_at(np.arange(self.seconds))
         true_folds = self._fold_at(true[:, 0])
         candidates, counts = [], []
@@ -92,7 +92,7 @@ class Timeline:
             hit, folds = partners(true, times), self._fold_at(times.mean(axis=1))
             for confidence, frames in product(MIN_CONFIDENCES, MIN_EVENT_FRAMES):
                 kept = (sums >= confidence * lengths) & (lengths >= frames)
-                active = self._active_seconds(times[kept])
+                active = active_seconds(times[kept], self.seconds)
                 groups = (
                     *(true_folds[np.unique(hit[kept & (hit >= 0)])], true_folds, folds[kept]),
                     *(
@@ -119,11 +119,6 @@ class Timeline:
 
     def _fold_at(self, times_s: np.ndarray) -> np.ndarray:
         return self.folds[np.searchsorted(self.starts_s, times_s, side="right") - 1]
-
-    def _active_seconds(self, times: np.ndarray) -> np.ndarray:
-        starts = np.bincount(times[:, 0].astype(int), minlength=self.seconds + 1)
-        stops = np.bincount(np.ceil(times[:, 1]).astype(int), minlength=self.seconds + 1)
-        return np.cumsum(starts - stops)[: self.seconds] > 0
 
 
 def _sample(dataset: Manifest, store: Store) -> list[Recording]:

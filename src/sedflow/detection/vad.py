@@ -1,12 +1,9 @@
 """Activity segments from a curve: the frame energy, or Sohn's probability."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from pydantic import PositiveFloat
 
 from sedflow.detection.runs import hysteresis
-from sedflow.detection.settings import SegmentDecoder
 from sedflow.detection.windowing import even_pieces
 from sedflow.features.settings import EnergyCurve, SohnCurve
 from sedflow.grid import TimeGrid
@@ -20,29 +17,6 @@ class Vad(Settings):
     start_above: float
     stop_below: float
     max_segment_s: PositiveFloat | None = None
-
-    @classmethod
-    def fit(
-        cls, decoder: SegmentDecoder, sample_rate_hz: int, training: Iterable[np.ndarray]
-    ) -> "Vad":
-        middle, spread = decoder.threshold, 0.0
-        if decoder.vad == "energy":
-            count, total, squares = np.sum(
-                [
-                    (len(each), each.sum(dtype=float), np.square(each).sum(dtype=float))
-                    for each in training
-                ],
-                axis=0,
-            )
-            middle = total / count
-            variance = max(0.0, squares / count - middle**2)
-            spread = variance**0.5 if decoder.energy_spread == "log-deviation" else variance
-        return cls(
-            curve=decoder.curve(sample_rate_hz),
-            start_above=middle + spread,
-            stop_below=middle - spread,
-            max_segment_s=decoder.max_segment_s,
-        )
 
     def segments(self, curve: np.ndarray, duration_s: float) -> np.ndarray:
         """The (onset, offset) of each, in seconds."""

@@ -35,4 +35,4 @@ def features_of(audio: Blocks, settings: Features) -> Iterator[np.ndarray]:
 def _energy_curve(audio: Blocks, settings: EnergyCurve) -> Iterator[np.ndarray]:
     for batch in batches(audio, settings):
         power = frame_energies(batch, settings) / settings.frame_samples
-        yield np.sqrt(power) if settings.scale == "rms" else np.log(np.maximum(power, POWER_FLOOR))
+        yield np.log(np.maximum(power, POWER_FLOOR))

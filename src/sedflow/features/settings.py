@@ -171,11 +171,10 @@ class MelFeatures(MelBands):
 
 
 class EnergyCurve(Framing):
-    """One value a frame, for the adaptive-energy VAD."""
+    """One value a frame, for the energy VAD: the natural logarithm of the mean square."""
 
     kind: Literal["energy"] = "energy"
     channels: tuple[Channel] = ("mean",)
-    scale: Literal["log", "rms"] = "log"  # of the mean square: its natural logarithm, or its root
 
 
 class SohnCurve(Framing):

@@ -114,7 +114,7 @@ class SystemPlan:
         arguments = {
             "decoder": decoder,
             "sample_rate_hz": self.data.sample_rate_hz,
-            "manifest": self.data.view(parts),
+            "manifest": self.data.view(parts, labelled=[STRONG]),
             "stores": self.data.stores(curve, parts, vad),
         }
         title = f"find activity for {self.name} ({self.data.name})"
