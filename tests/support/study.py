@@ -70,7 +70,7 @@ class Study:
 
     @classmethod
     def with_odd_names(cls, parent):
-        """`ODD` is in the names of its folders, a recording, a class, the dataset and the system."""
+        """`ODD` names its folders, a recording, a class, the dataset and the system."""
         study = cls.of_tones(parent / ODD)
         study.add_recording("train", f"{ODD}, 2.WAV")
         (study.folder / "train").rename(study.folder / ODD)

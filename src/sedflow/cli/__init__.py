@@ -27,7 +27,8 @@ def main(words: list[str] | None = None) -> int:
     chosen = commands.choices[words[0]]
     command.add_arguments(chosen)
     if words[0] == "run":
-        arguments, arguments.snakemake = chosen.parse_known_args(words[1:])
+        arguments, others = chosen.parse_known_args(words[1:])
+        arguments.snakemake = others
     else:
         arguments = chosen.parse_args(words[1:])
     try:

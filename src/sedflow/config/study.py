@@ -10,7 +10,7 @@ from sedflow.config.entries import Entries, merge
 from sedflow.config.mistakes import mistake, unknown
 from sedflow.config.presets import presets
 from sedflow.config.schema import FORMAT_VERSION, SECTIONS, Resources, Study
-from sedflow.config.sources import Source
+from sedflow.config.sources import Keys, Source
 from sedflow.detection.settings import SegmentDecoder
 from sedflow.training.settings import Rnn
 
@@ -35,7 +35,7 @@ def load_study(
         section: {name: entries.settings(section, name) for name in entries.names(section)}
         for section in SECTIONS
     }
-    resources = reduce(merge, [source.data.get("resources") or {} for source in own], {})
+    resources: Any = reduce(merge, [source.data.get("resources") or {} for source in own], {})
     targets = [
         name
         for section in ("experiments", "archives")
@@ -90,7 +90,7 @@ def _check_references(study: Study, entries: Entries) -> None:
                 entries.require(section, other, ["experiments", name, section, index])
         for title, table in experiment.tables.items():
             for index, row in enumerate(table.rows):
-                at = ["experiments", name, "tables", title, "rows", index, "system"]
+                at: Keys = ["experiments", name, "tables", title, "rows", index, "system"]
                 entries.require("systems", row.system, at)
 
 
