@@ -92,4 +92,5 @@ def _strong(clips):
 
 
 def _wav(name, events, duration_s=END_S - START_S, channels=1):
-    return wav(synthesise(events, CLASSES, duration_s, channels, zlib.crc32(name.encode())))
+    noise = 0.002 * channels**0.5  # the same for any number of channels, once they are mixed down
+    return wav(synthesise(events, CLASSES, duration_s, channels, zlib.crc32(name.encode()), noise))

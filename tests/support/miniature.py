@@ -12,11 +12,10 @@ RATE_HZ = 44_100
 MAC_LITTER = b"\x00\x05\x16\x07 resource fork"
 
 
-def synthesise(events, classes, duration_s, channels, seed):
+def synthesise(events, classes, duration_s, channels, seed, noise=0.002):
     """Faint noise with a tone for each (onset, offset, label); each class has its own pitch."""
     random = np.random.default_rng(seed)
-    level = 0.002 * channels**0.5  # the same for any number of channels, once they are mixed down
-    audio = random.normal(0, level, (round(duration_s * RATE_HZ), channels))
+    audio = random.normal(0, noise, (round(duration_s * RATE_HZ), channels))
     pitches_hz = dict(zip(classes, np.geomspace(300, 6000, len(classes)), strict=True))
     for onset, offset, label in events:
         span = audio[round(onset * RATE_HZ) : round(offset * RATE_HZ)]

@@ -46,8 +46,10 @@ def render(
     metric, groups = sheets.metric, board.ranked(sheets.metric)
     rankings: list[Ranking] = []
     classes: list[tuple[str, Sheet]] = []
+    method: list[str] = []
     if groups:
         ranking = sheets.standard[RANKING]
+        method = [note for note in ranking.notes if note not in board.notes]
         rankings = list(_rankings(groups, _unless_said(ranking, board.notes), metric))
         classes = list(_by_part(_unless_said(sheets.standard[CLASSES], ranking.notes)))
     environment = jinja2.Environment(
@@ -61,7 +63,10 @@ def render(
         name=name,
         board=board,
         rankings=rankings,
-        tables={key: _cut(key, sheet) for key, sheet in sheets.configured.items()},
+        tables={
+            key: _one_part(_cut(key, _unless_said(sheet, method)))
+            for key, sheet in sheets.configured.items()
+        },
         classes=classes,
         details=[(g, plots.confusions(g), plots.precision_recall(g)) for g in groups[:MAX_PARTS]],
         training=plots.training([entry for group in groups for entry in group]),
@@ -84,6 +89,15 @@ def render(
 def _unless_said(sheet: Sheet, said: list[str]) -> Sheet:
     """Without the notes that stand higher up on the page."""
     return replace(sheet, notes=[note for note in sheet.notes if note not in said])
+
+
+def _one_part(sheet: Sheet) -> tuple[str | None, Sheet]:
+    """If all lines were scored on one part, its name leaves the table, which is then narrower."""
+    columns = [i for i, each in enumerate(sheet.headings) if each.name == SCORED_ON]
+    parts = {str(line[column]) for line in sheet.cells for column in columns}
+    if len(parts) != 1:
+        return None, sheet
+    return parts.pop(), sheet.keeping(i for i in range(len(sheet.headings)) if i not in columns)
 
 
 def _rankings(groups: list[list[Entry]], sheet: Sheet, metric: str) -> Iterator[Ranking]:

@@ -76,7 +76,8 @@ def _ranking(board: Scoreboard, metric: str) -> Sheet:
     lines: list[Line] = []
     for group in board.ranked(metric):
         for rank, entry in enumerate(group, 1):
-            line: Line = {"Rank": Figure(rank), "System": entry.system} | _scope(entry, board)
+            line: Line = {"Rank": Figure(rank), "System": entry.system}
+            line |= _scope(entry, board)
             for each in metrics:
                 line[Heading(SHOWN[each].title)] = SHOWN[each].figure(entry.estimate(each))
                 line |= _spread(entry, each)

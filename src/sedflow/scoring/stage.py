@@ -1,9 +1,9 @@
 """The stage that scores decoded runs against a dataset's labels."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from sedflow.datasets.manifest import Manifest
 from sedflow.events import EventTable, load_events
@@ -17,8 +17,7 @@ from sedflow.store import Store
 def score_runs(manifest: Path, runs: dict[str, Path], part: str, psds: bool, output: Path) -> None:
     """Write `<key>.json` for each decoded folder, over the recordings of `part` that it holds."""
     dataset = Manifest.load(manifest)
-    for key, decoded in runs.items():
-        print(f"Scoring {key}", file=sys.stderr)
+    for key, decoded in tqdm(runs.items(), "Scoring", unit=" runs", delay=5):
         _score_run(dataset, decoded, part, psds).save(output / f"{key}.json")
 
 
