@@ -75,6 +75,26 @@ def test_test_audio_retrains_nothing(study):
     assert not TRAINING & set(new)
 
 
+def test_a_recording_changed_in_place_is_noticed_despite_its_old_size_and_time(study):
+    def change():
+        path = study.folder / "train" / "train0.wav"
+        before = path.stat()
+        path.write_bytes(path.read_bytes()[:-100] + bytes(100))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    new = study.new_jobs(change)
+    assert (new["features"], new["fit"], new["train"]) == (3, 2, 2)  # the VAD has features too
+
+
+def test_swapping_two_values_is_a_change(study):
+    def decoder(min_event_s, max_gap_s):
+        values = {"min_event_s": min_event_s, "max_gap_s": max_gap_s}
+        study.configure(systems={"gmm": {"decoder": values}})
+
+    decoder(1, 2)
+    assert study.new_jobs(lambda: decoder(2, 1))["decode"] == 1
+
+
 def test_an_added_recording_recomputes_one_shard(study):
     study.configure(datasets={"tones": {"shards": 3}}, experiments={"main": {"systems": ["gmm"]}})
     assert sum(job.stage == "features" for job in study.plan()) > 3

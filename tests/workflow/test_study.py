@@ -59,6 +59,28 @@ def test_a_moved_study_with_other_cores_reruns_nothing_and_still_shows_its_score
     assert (study.folder / "results" / "main" / "summary.txt").read_text().rstrip() in screen
 
 
+def test_of_edits_to_a_moved_checkout_only_those_to_code_rerun_and_only_its_stages(study, tmp_path):
+    checkout = tmp_path / "checkout"
+    for folder in ("src", "workflow", "profiles", "envs"):
+        shutil.copytree(ROOT / folder, checkout / folder, copy_function=shutil.copyfile)
+    shutil.copyfile(ROOT / "Snakefile", checkout / "Snakefile")
+
+    def run_after_adding(line):
+        with (checkout / "src" / "sedflow" / "scoring" / "stage.py").open("a") as module:
+            module.write(line)
+        return study.run(env={"PYTHONPATH": str(checkout / "src")})
+
+    assert NOTHING in run_after_adding("# A comment\n")
+    screen = run_after_adding("LIMIT = 1\n")
+    assert "score main: the code changed in sedflow/scoring/stage.py" in screen
+    assert titles(screen) == ["score", "make", "make", "publish"]
+
+
+def test_a_folder_named_default_does_not_replace_the_workflows_profile(study):
+    (study.folder / "default").mkdir()
+    assert NOTHING in study.run(under=["sh", "-c", 'cd "$0" && exec "$@"', study.folder])
+
+
 def test_a_change_is_explained_undone_and_cleaned_away(study):
     first, original = scores(study), outputs(study, "decode")
     study.configure(systems={"gmm": {"decoder": {"min_event_s": 2}}})
@@ -74,7 +96,9 @@ def test_a_change_is_explained_undone_and_cleaned_away(study):
 
     # The data has changed since, so only the last plan tells what is in use.
     study.relabel("train")
+    users = {path: path.read_bytes() for path in study.folder.glob("t*/*.wav")} | study.published()
     study.run("clean")
+    assert users == {p: p.read_bytes() for p in study.folder.glob("t*/*.wav")} | study.published()
     assert outputs(study, "decode") == original
     assert (len(outputs(study, "fit")), len(outputs(study, "assemble"))) == (2, 2)
 
@@ -111,11 +135,12 @@ def test_a_cluster_job_needs_only_its_spec(study):
     (study.folder / "config.yaml").write_text("being: edited")
     job = f"decode:stage=decode,digest={spec.stem}"
     options = ["--mode", "remote", "--target-jobs", job, "--allowed-rules", "decode", "--cores=1"]
-    snakemake(study.folder, "--snakefile", ROOT / "Snakefile", *options)
+    snakemake(study.folder, "--snakefile", ROOT / "Snakefile", "--nolock", *options)
     assert read_json(output / "usage.json")["stage"] == "decode"
 
 
-def test_another_snakefile_can_use_the_workflow_as_a_module(study):
+def test_another_snakefile_can_use_the_workflow_as_a_module(finished, tmp_path):
+    study = finished.copy(tmp_path / "host")
     (study.folder / "config.yaml").rename(study.folder / "study.yaml")
     (study.folder / "config.yaml").write_text("of_the_host: 1")
     (study.folder / "results" / "main" / "scores.tsv").unlink()
@@ -126,9 +151,19 @@ def test_another_snakefile_can_use_the_workflow_as_a_module(study):
         "    snakefile: str(ROOT / 'Snakefile')\n"
         "    config: yaml.safe_load(open('study.yaml'))\n"
         "use rule * from sed as sed_*\n"
+        "rule of_the_host:\n"
+        "    input: rules.sed_main.input\n"
+        "    output: 'copy.tsv'\n"
+        "    shell: 'cp results/main/scores.tsv {output}'\n"
     )
-    assert "2 of 2 steps" in snakemake(study.folder, "--cores", "1", "sed_main")
-    assert "gmm" in scores(study)
+    assert "2 of 2 steps" in snakemake(study.folder, "--cores", "1", "of_the_host")
+    assert "gmm" in (study.folder / "copy.tsv").read_text()
+
+
+def test_snakemakes_own_report_lists_the_jobs(study, tmp_path):
+    page = tmp_path / "jobs.html"
+    study.run("--report", page)
+    assert all(f'"{rule}"' in page.read_text() for rule in ("features", "fit", "decode", "score"))
 
 
 def test_the_workflow_passes_snakemakes_lint(tmp_path):

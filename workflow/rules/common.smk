@@ -8,7 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from sedflow.bundle import ROOT, SCRIPTS
 from sedflow.cache import LINKED_PACKAGE, Slot
-from sedflow.cli.corrections import lift_local_rate_limit, quote_paths_for_the_shell
+from sedflow.cli.corrections import correct_execution, quote_paths_for_the_shell
 from sedflow.exits import plain_errors
 from sedflow.files import read_json
 
@@ -96,8 +96,8 @@ def target_inputs(target):
         paths = RUN.inputs(target, executing)
         if executing and IN_CONDA:
             link_package()
-        if executing:
-            lift_local_rate_limit(workflow)
+        if workflow.executor_plugin is not None:
+            correct_execution(workflow)
         return paths
 
     return inputs

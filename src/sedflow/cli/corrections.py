@@ -1,5 +1,6 @@
-"""Two corrections to the pinned Snakemake, which has no setting for either."""
+"""Corrections to the pinned Snakemake, where it has no setting for them."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,11 @@ def quote_paths_for_the_shell() -> None:
     utils.format_cli_value = format_value
 
 
-def lift_local_rate_limit(workflow: Workflow) -> None:
-    """It leaves a timer for each finished job, and each goes over all ready jobs every second."""
-    if workflow.local_exec:
+def correct_execution(workflow: Workflow) -> None:
+    """Once its executor is chosen."""
+    if workflow.dryrun:
+        # Even under `nolock` it looks for locks, and fails on a folder with `{0}` in its name.
+        workflow.persistence.lock = nullcontext
+    elif workflow.local_exec:
+        # It leaves a timer for each finished job, which goes over all ready jobs each second.
         workflow.scheduling_settings.max_jobs_per_timespan = None

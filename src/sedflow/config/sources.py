@@ -11,6 +11,7 @@ from sedflow.errors import UserError
 
 MAX_CONFIG_BYTES = 1_000_000
 MAX_CONFIG_VALUES = 200_000  # counted with aliases expanded
+MAX_CONFIG_DEPTH = 50
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 Keys = Sequence[str | int]
 
@@ -26,7 +27,9 @@ class Source:
         if path.stat().st_size > MAX_CONFIG_BYTES:
             raise UserError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes. Is it a configuration?")
         try:
-            loader = Loader(path.read_bytes())
+            content = path.read_bytes()
+            _check_depth(path, content)
+            loader = Loader(content)
             tree = loader.get_single_node()
             if tree is None:
                 return cls(str(path), {})
@@ -63,6 +66,16 @@ def _children(node: yaml.Node | None) -> dict[str | int, tuple[Any, Any]]:
     if isinstance(node, yaml.SequenceNode):
         return {index: (value, value) for index, value in enumerate(node.value)}
     return {}
+
+
+def _check_depth(path: Path, content: bytes) -> None:
+    """The loader would overflow its stack."""
+    depth = 0
+    for event in yaml.parse(content, Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_CONFIG_DEPTH:
+            raise UserError(f"{path} is nested over {MAX_CONFIG_DEPTH} deep. Check its brackets.")
 
 
 def _check_keys(path: Path, tree: yaml.Node) -> None:
