@@ -1,5 +1,6 @@
 """Runs one stage as the job that a spec describes. Every script in workflow/scripts calls this."""
 
+import gc
 import inspect
 import os
 import resource
@@ -28,6 +29,7 @@ def run(stage: Stage) -> None:
     with plain_errors(f"Error in {spec['title']}"), _sole_right_to(slot):
         if not slot.output.exists():
             _fill(slot, stage, spec["arguments"])
+    gc.freeze()  # or Python takes most of a second to collect TensorFlow's objects at exit
 
 
 def _sole_right_to(slot: Slot) -> AbstractContextManager:
@@ -52,9 +54,9 @@ def _fill(slot: Slot, stage: Stage, arguments: dict[str, Any]) -> None:
     if "progress" in parameters:
         slot.progress.mkdir(parents=True, exist_ok=True)
     try:
-        started, startup_s = time.perf_counter(), time.process_time()
+        started = time.perf_counter() - time.process_time()  # with the imports so far
         stage(**typed)
-        usage = {"stage": slot.stage, "threads": threads, **_usage(started, startup_s)}
+        usage = {"stage": slot.stage, "threads": threads, **_usage(started)}
         write_json(slot.partial / "usage.json", usage)
         slot.partial.rename(slot.output)
     finally:
@@ -62,11 +64,10 @@ def _fill(slot: Slot, stage: Stage, arguments: dict[str, Any]) -> None:
     shutil.rmtree(slot.progress, ignore_errors=True)
 
 
-def _usage(started: float, startup_s: float) -> dict[str, float]:
+def _usage(started: float) -> dict[str, float]:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
-        "seconds": round(startup_s + time.perf_counter() - started, 2),
-        "startup_seconds": round(startup_s, 2),
+        "seconds": round(time.perf_counter() - started, 2),
         "cpu_seconds": round(sum(os.times()[:4]), 2),
         "peak_mb": round(peak / (2**20 if sys.platform == "darwin" else 2**10)),
     }

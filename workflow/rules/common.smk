@@ -14,6 +14,7 @@ from sedflow.files import read_json
 
 ANY_JOB = Slot("{stage}", "{digest}")
 ENVIRONMENT = str(ROOT / "envs" / "sedflow.yaml")
+FIRST = 10**9
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 IS_MODULE = workflow.modifier.parent_modifier is not None
 # Snakemake itself sets those of OpenMP and BLAS.
@@ -66,6 +67,13 @@ def job_memory_mb(wildcards, attempt):
 
 def job_minutes(wildcards, attempt):
     return spec(wildcards)["minutes"] * attempt
+
+
+def job_priority(wildcards):
+    """Features first, then the longest trainings, so that no core idles while the last one ends."""
+    if wildcards.stage == "features":
+        return FIRST
+    return spec(wildcards)["minutes"] if wildcards.stage in ("train", "fit") else 0
 
 
 def job_gpus(wildcards):

@@ -8,6 +8,7 @@ rule job:
         ANY_JOB.log,
     wildcard_constraints:
         stage="job",
+    priority: job_priority
     conda:
         ENVIRONMENT
     threads: job_threads
