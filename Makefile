@@ -12,7 +12,7 @@ demo: setup
 	$(BIN)/snakemake --cores $(CORES) demo
 
 test: setup
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 test-slow: setup
 	$(BIN)/pytest -m slow

@@ -52,7 +52,8 @@ def dry_run(folder: Path, paper: str) -> Row:
     study.folder.mkdir()
     with serving() as server:
         study.write_config(PAPERS[paper](server))
-        jobs = len(study.plan(paper))
+        study.run(paper, "--until", "manifest")
+    jobs = len(study.plan(paper))
     ours = time_command(study.command(paper, "--dry-run"), REPEATS)
     peer = one_rule(folder / "peer", "--dry-run")
     return Row.of(f"a dry run of {paper}, {jobs} jobs", ONE_RULE, ours, peer, 1 / 3)

@@ -3,6 +3,11 @@ from pathlib import Path
 import pytest
 
 
+def pytest_collection_modifyitems(items):
+    """The long tests first, so that parallel workers end together."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Real recordings and tables, which their licences keep out of the repository."""

@@ -67,7 +67,7 @@ def test_short_jobs_share_a_submission_and_trivial_ones_stay_local(outcome):
 
 def interrupted(cluster, folder):
     """The training is cancelled after a checkpoint, and then runs out of time after another."""
-    config = {"systems": {"mlp": {"model": {"epochs": 150, "patience_epochs": 150}}}}
+    config = {"systems": {"mlp": {"model": {"epochs": 300, "patience_epochs": 300}}}}
     study, local = (
         Study.of_tones(folder / name, experiments=ONE_TRAINING, **config)
         for name in ("cluster", "local")

@@ -4,6 +4,7 @@ Its log file in .snakemake/log, and the screen under --verbose, stay whole.
 """
 
 import logging
+import warnings
 from pathlib import Path
 
 from snakemake.logging import ColorizingTextHandler, logger
@@ -40,6 +41,7 @@ ROUTINE_LINES = (
 
 def shorten(workflow: Workflow) -> None:
     logging.raiseExceptions = False  # on a full disk, a traceback for each line of the log file
+    warnings.filterwarnings("ignore", "coroutine 'InputFiles.*never awaited")  # Snakemake's own
     for handler in logger.handlers:
         if isinstance(handler, ColorizingTextHandler):
             handler.addFilter(Brief(workflow, handler))
