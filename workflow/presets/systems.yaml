@@ -31,6 +31,7 @@ systems:
     features: energy
     model: {kind: always-on}
     decoder: {kind: threshold}
+    final: refit
 
   valenti-mlp:
     features: binaural-mfcc

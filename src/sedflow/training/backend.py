@@ -1,6 +1,7 @@
 """Starts Keras. Its back end reads these settings once, when it is first imported."""
 
 import ctypes
+import gc
 import os
 import platform
 import sys
@@ -42,9 +43,12 @@ def _lean_and_quiet() -> Iterator[None]:
     screen = os.dup(2)
     with Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
+    gc.disable()
     try:
         yield
     finally:
+        gc.freeze()  # the libraries live for good, so collections need not visit them
+        gc.enable()
         os.dup2(screen, 2)
         os.close(screen)
         for name in hidden:

@@ -28,23 +28,27 @@ class Trained(Settings):
         return self.patience_epochs is not None
 
 
-class Mlp(Trained):
+class Classifier(Trained):
+    """What Valenti's two networks share."""
+
+    weight_deviation: PositiveFloat = 0.1
+    patience_epochs: PositiveInt | None = 60
+    stopping_measure: Literal["error", "cross-entropy"] = "error"
+
+
+class Mlp(Classifier):
     kind: Literal["mlp"] = "mlp"
     units: Widths = (512, 512, 512)
-    weight_deviation: PositiveFloat = 0.1
     batch_frames: PositiveInt = 256
-    patience_epochs: PositiveInt | None = 60
 
 
-class Rnn(Trained):
+class Rnn(Classifier):
     """Gives one label to a whole segment, so it needs the `segments` decoder."""
 
     kind: Literal["rnn"] = "rnn"
     units: Widths = (54, 54, 54)
-    weight_deviation: PositiveFloat = 0.1
     sequence_frames: PositiveInt = 100  # longer events are cut into pieces
     batch_rows: PositiveInt = 16
-    patience_epochs: PositiveInt | None = 60
 
 
 class Lstm(Trained):
@@ -125,15 +129,14 @@ class Compact(Trained):
     batch_windows: PositiveInt = 16
     dropout: Share = 0.2
     pooling: Literal[1, 2, 4] = 2
-    contrast: bool = True
-    average_bands: bool = False
+    deep: bool = False
     gru_layers: int = 1
     boundary_weight: float = 1.0
     balance: float = 0.5
     stretch: float = 0.2
     gain_db: float = 6
     tilt_db: float = 4
-    overlay: float = 0.0
+    overlay: float = 0.5
     mixup: float = 0.0
     transpose: int = 1
     mask: int = 0

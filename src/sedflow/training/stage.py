@@ -27,7 +27,7 @@ def train(
     progress: Path,
     output: Path,
 ) -> None:
-    """`previous` is the stage to build on, and `epochs_from` the folds that set a refit's length."""
+    """`previous` is the stage to build on; the folds in `epochs_from` set a refit's length."""
     start_keras(threads, gpu, model.mixed_precision)
     from sedflow.training.trainer import TASKS, Trainer
 

@@ -53,7 +53,9 @@ class Trainer:
             self.learner, self.signature = fresh, signature
             # On a CPU, TensorFlow's own kernels beat XLA's at convolutions and large products.
             compiles = task.compiles or self.gpu or keras.backend.backend() == "jax"
-            fresh.compile(task.optimizer(), jit_compile=compiles)
+            fresh.compile(
+                task.optimizer(), jit_compile=compiles, steps_per_execution=task.steps_per_call
+            )
             fresh.optimizer.build(fresh.trainable_variables)
             self.optimizer_start = read_variables(fresh.optimizer.variables)
         else:

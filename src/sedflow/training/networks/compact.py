@@ -10,23 +10,26 @@ from sedflow.training.networks.recurrent import BiGru
 from sedflow.training.settings import Compact
 
 
-def compact(model: Compact, width: int, classes: int) -> keras.Model:
+def compact(model: Compact, width: int, classes: int, with_tags: bool) -> keras.Model:
     features = keras.Input((model.window, width))
-    valid = keras.Input((model.window // model.pooling, 1))
-    picture = Picture()(Standardise()(features))
-    if model.contrast:
-        picture = Contrast()(picture)
+    picture = Contrast()(Picture()(Standardise()(features)))
     for block, filters in enumerate(model.filters):
         picture = layers.Conv2D(filters, 3, padding="same", use_bias=False)(picture)
         size = (2 if picture.shape[1] > 1 else 1, 2 if 2**block < model.pooling else 1)
         # Pooling first leaves the other layers less to do.
         picture = layers.ReLU()(BatchNorm()(layers.MaxPooling2D(size)(picture)))
-    frames = Dropout(model.dropout)(Frames(average=model.average_bands)(picture))
+        if model.deep and block:
+            more = layers.Conv2D(filters, 3, padding="same", use_bias=False)(picture)
+            picture = layers.Add()([picture, layers.ReLU()(BatchNorm()(more))])
+    frames = Dropout(model.dropout)(Frames(average=False)(picture))
     frames = layers.Dense(2 * model.cells, "relu")(frames)
     for _ in range(model.gru_layers):
         frames = layers.Add()([frames, BiGru(model.cells)(frames)])
     frames = Dropout(model.dropout)(frames)
-    outputs = scores_and_tags(frames, valid, classes, "time", "output")
-    outputs["onsets"] = class_scores(frames, classes, "onsets")
-    outputs["offsets"] = class_scores(frames, classes, "offsets")
-    return keras.Model([features, valid], outputs)
+    edges = {head: class_scores(frames, classes, head) for head in ("onsets", "offsets")}
+    if not with_tags:
+        return keras.Model([features], edges | {"frames": class_scores(frames, classes, "scores")})
+    valid = keras.Input((model.window // model.pooling, 1))
+    return keras.Model(
+        [features, valid], edges | scores_and_tags(frames, valid, classes, "time", "output")
+    )

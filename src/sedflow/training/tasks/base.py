@@ -41,6 +41,7 @@ class Task(ABC, Generic[Model]):
     """One model on one training set. A batch depends on the seed and the step alone."""
 
     compiles = False  # whether XLA is the faster way on a CPU
+    steps_per_call = 1  # between returns to Python; it must divide `epoch_steps`
 
     def __init__(self, model: Model, data: Data, seed: int) -> None:
         self.model, self.data, self.seed = model, data, seed

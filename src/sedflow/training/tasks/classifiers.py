@@ -12,32 +12,39 @@ from sedflow.detection.windowing import Windowing, even_pieces
 from sedflow.training.data import Data
 from sedflow.training.networks import dcase2016
 from sedflow.training.networks.inputs import Tensor
-from sedflow.training.settings import Mlp, Rnn
+from sedflow.training.settings import Classifier, Mlp, Rnn
 from sedflow.training.tasks.base import Batch, Learner, Task, mean_loss, weighted_mean
 
 BUFFER_FRAMES = 2**18  # shuffled in memory at a time; more than a TUT scene has labelled
 Piece = tuple[np.ndarray, int]
 
 
-def _cross_entropy(batch: dict[str, Tensor], training: bool, network: keras.Model) -> Tensor:
-    inputs = [batch[key] for key in ("features", "continues") if key in batch]
-    scores = network(inputs, training=training)["frames"]
-    return weighted_mean(
-        ops.sparse_categorical_crossentropy(batch["labels"], scores), batch["weights"]
-    )
+def _learner(model: Classifier, network: keras.Model) -> Learner:
+    def loss(batch: dict[str, Tensor], training: bool, network: keras.Model) -> Tensor:
+        inputs = [batch[key] for key in ("features", "continues") if key in batch]
+        scores = network(inputs, training=training)["frames"]
+        if training or model.stopping_measure == "cross-entropy":
+            errors = ops.sparse_categorical_crossentropy(batch["labels"], scores)
+        else:
+            errors = ops.cast(ops.not_equal(ops.argmax(scores, -1), batch["labels"]), "float32")
+        return weighted_mean(errors, batch["weights"])
+
+    return Learner(loss, network)
 
 
 class FrameTask(Task[Mlp]):
     """A frame that lies in several events is one example for each."""
 
     windowing = Windowing(window_frames=512)
+    steps_per_call = 8
 
     def __init__(self, model: Mlp, data: Data, seed: int) -> None:
         super().__init__(model, data, seed)
         self.events = data.event_frames()
         frames = sum(len(features) for features, _ in self.events)
         self.buffers = math.ceil(frames / BUFFER_FRAMES)
-        self.buffer_steps = math.ceil(frames / self.buffers / model.batch_frames)
+        calls = math.ceil(frames / self.buffers / model.batch_frames / self.steps_per_call)
+        self.buffer_steps = calls * self.steps_per_call
         self._buffer = lru_cache(1)(lambda turn: _frames(self.events, turn, self.buffers))
         self._order = lru_cache(1)(lambda turn, count: self.random(turn).permutation(count))
 
@@ -46,7 +53,7 @@ class FrameTask(Task[Mlp]):
         return self.buffers * self.buffer_steps
 
     def learner(self) -> Learner:
-        return Learner(_cross_entropy, dcase2016.mlp(self.model, self.data.width, self.classes))
+        return _learner(self.model, dcase2016.mlp(self.model, self.data.width, self.classes))
 
     def batch(self, step: int) -> Batch:
         turn, position = divmod(step, self.buffer_steps)
@@ -91,7 +98,7 @@ class SequenceTask(Task[Rnn]):
         return math.ceil(len(self._rows(0)) / self.model.batch_rows)
 
     def learner(self) -> Learner:
-        return Learner(_cross_entropy, dcase2016.rnn(self.model, self.data.width, self.classes))
+        return _learner(self.model, dcase2016.rnn(self.model, self.data.width, self.classes))
 
     def optimizer(self) -> Any:
         return keras.optimizers.Adam(self.model.learning_rate, epsilon=1e-8, global_clipnorm=1.0)

@@ -38,7 +38,8 @@ class CompactTask(MixedTask[Compact]):
         return self.model.epoch_steps
 
     def network(self) -> keras.Model:
-        return compact(self.model, self.data.width, self.classes)
+        with_tags = bool(self.data.manifest.tags)
+        return compact(self.model, self.data.width, self.classes, with_tags)
 
     def learner(self) -> Learner:
         loss = WindowLoss(*self.labelled, self.sizes[STRONG], self.model.boundary_weight)

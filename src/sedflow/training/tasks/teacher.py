@@ -30,13 +30,13 @@ class Teacher(keras.Layer):
             own[index].assign(ops.stop_gradient(decay * own[index] + (1 - decay) * theirs[index]))
 
     def call(self, inputs: list[Tensor]) -> dict[str, Tensor]:
-        features, valid = inputs
+        features, *others = inputs
         magnitudes = ops.exp(features * DB_TO_LOG_MAGNITUDE)
         rms = ops.sqrt(ops.mean(magnitudes * magnitudes, axis=1, keepdims=True))
         noise = keras.random.normal((1, *features.shape[1:]), seed=self.seeds)
         noisy = ops.abs(magnitudes + noise * (rms * 10 ** (-self.snr_db / 20)))
         noisy_db = ops.log(ops.maximum(noisy, 1e-10)) / DB_TO_LOG_MAGNITUDE
-        outputs = self.network([noisy_db, valid], training=True)
+        outputs = self.network([noisy_db, *others], training=True)
         return {head: ops.stop_gradient(scores) for head, scores in outputs.items()}
 
 
@@ -75,14 +75,15 @@ class WindowLoss:
             if self.boundary_weight:
                 boundaries = error("onsets", "weights", rows) + error("offsets", "weights", rows)
                 loss += self.boundary_weight * boundaries
-        if self.tagged:
-            loss += error("tags", "tag_weights", slice(self.strong, self.strong + self.tagged))
+        if "tags" in outputs:
+            # Without tagged windows, the strong ones teach the tags that will mask the frames.
+            rows = slice(self.strong if self.tagged else 0, self.strong + self.tagged)
+            loss += error("tags", "tag_weights", rows)
         if teacher is not None:
             rows = slice(self.consistency_from, None)
             targets = teacher([each[rows] for each in inputs])
-            frames, tags = (
-                ops.square(outputs[head][rows] - targets[head]) for head in ("frames", "tags")
-            )
-            disagreement = weighted_mean(frames, batch["weights"][rows]) + ops.mean(tags)
+            squares = {head: ops.square(outputs[head][rows] - targets[head]) for head in targets}
+            disagreement = weighted_mean(squares["frames"], batch["weights"][rows])
+            disagreement += ops.mean(squares.get("tags", 0.0))
             loss += batch["consistency"][0] * disagreement
         return loss

@@ -47,7 +47,7 @@ class Windows:
         return self.cut(number, int(start), stretch)
 
     def in_order(self, size: int) -> Iterator[Batch]:
-        """Every frame once, in batches of one shape: the last is filled up with weightless windows."""
+        """Every frame once, in batches of one shape: weightless windows fill up the last."""
         places = [
             (number, start)
             for number, length in enumerate(self.lengths)
@@ -60,21 +60,22 @@ class Windows:
             yield batch
 
     def cut(self, number: int, start: int, stretch: float = 1.0) -> Batch:
-        """The window from frame `start`, taking `stretch` frames of the recording to each of its own."""
+        """From frame `start`, taking `stretch` frames of the recording to each of its own."""
         name, length = self.names[number], self.lengths[number]
         rows = start + ((np.arange(self.frames) + 0.5) * stretch).astype(int)
         source = self.data.store.grid
         grid = TimeGrid(source.hop_s * stretch, source.start_s + start * source.hop_s)
-        tags = np.zeros((1, len(self.columns)), np.float32)
-        tags[0, [self.columns[tag] for tag in self.data.manifest.tags.get(name, [])]] = 1
+        labels = self._timed_labels(number, grid.pooled(self.pooling))
+        tags = labels["frames"].max(axis=0, keepdims=True)
+        tag_weights = np.ones_like(tags)
         # A tag that is absent is absent from every window; one that is present may be elsewhere.
-        share = min(1.0, self.frames * stretch / length)
-        return {
+        present = [self.columns[tag] for tag in self.data.manifest.tags.get(name, [])]
+        tags[0, present], tag_weights[0, present] = 1, min(1.0, self.frames * stretch / length)
+        return labels | {
             "features": self.data.store[name][rows % length],
             "weights": (rows[:: self.pooling, None] < length).astype(np.float32),
             "tags": tags,
-            "tag_weights": 1 - tags * np.float32(1 - share),
-            **self._timed_labels(number, grid.pooled(self.pooling)),
+            "tag_weights": tag_weights,
         }
 
     def _timed_labels(self, number: int, grid: TimeGrid) -> Batch:
