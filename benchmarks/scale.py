@@ -1,4 +1,4 @@
-"""`sedflow init` and the features stage on many clips of noise, against a tenth of them."""
+"""`sedflow init`, features and training on many clips of noise, against a tenth of them."""
 
 import sys
 import tempfile
@@ -10,6 +10,8 @@ import soundfile
 
 from benchmarks.harness import ONE_THREAD, SEDFLOW, Row, Usage, time_command
 from sedflow.config.presets import presets
+from sedflow.datasets.folder.stage import folder_manifest
+from sedflow.datasets.settings import Folder
 from sedflow.events import Event
 from sedflow.labels.write import write_events
 
@@ -21,7 +23,21 @@ from pathlib import Path
 from sedflow.features.settings import MelFeatures
 from sedflow.features.stage import compute_features
 settings = MelFeatures.model_validate_json(sys.argv[1])
-compute_features({path.name: path for path in Path("audio").iterdir()}, settings, Path("store"))
+recordings = {f"strong/{path.name}": path for path in Path("audio").iterdir()}
+compute_features(recordings, settings, Path("store"))
+"""
+
+# The `default` network, made narrow, on as many windows as there are clips.
+ONE_EPOCH = """
+import sys
+from pathlib import Path
+from sedflow.datasets.splits import Split
+from sedflow.training.settings import Compact
+from sedflow.training.stage import train
+steps = int(sys.argv[1]) // 64
+model = Compact(filters=[8] * 4, window_frames=64, batch_frames=4096, epochs=1, epoch_steps=steps)
+splits, folders = [Split(stop_on="nothing")], (Path("progress"), Path("trained"))
+train(model, Path("manifest"), [Path("store")], splits, 0, None, [], False, 1, *folders)
 """
 
 
@@ -43,9 +59,12 @@ def measure(clips: int) -> dict[str, Usage]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_clips(folder, clips)
+        dataset = Folder(audio=folder / "audio", labels=folder / "labels.tsv")
+        folder_manifest(dataset, folder / "manifest")
         return {
             "init": time_command(init, cwd=folder),
             "features in one job": time_command(features, cwd=folder, env=ONE_THREAD),
+            "an epoch": time_command([sys.executable, "-c", ONE_EPOCH, str(clips)], cwd=folder),
         }
 
 

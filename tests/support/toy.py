@@ -25,7 +25,7 @@ MODELS = {
         cells=(4, 6), later_stage_epochs=2, **TEACHER, **BATCH, **SMALL
     ),
     "compact": settings.Compact(
-        window_frames=64, epoch_steps=3, filters=(4, 4), cells=4, batch_windows=4, **SMALL
+        window_frames=64, epoch_steps=3, filters=(4, 4), cells=4, batch_frames=256, **SMALL
     ),
 }
 

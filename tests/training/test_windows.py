@@ -1,8 +1,10 @@
 """In the toy data a class's bands are lit while it is active, so features tell the true labels."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
-from support.toy import MODELS
+from support.toy import MODELS, toy_data
 
 from sedflow.datasets.manifest import STRONG, TAGGED
 from sedflow.training.tasks import augment
@@ -71,6 +73,19 @@ def test_a_batch_depends_on_the_seed_and_the_step_alone(kind, data):
         first.batch(step)
     np.testing.assert_equal(first.batch(9), second.batch(9))
     assert (first.batch(9)["features"] != other.batch(9)["features"]).any()
+
+
+@pytest.mark.parametrize("kind", ["dense-crnn", "compact"])
+def test_training_reads_only_the_frames_that_it_needs(kind, tmp_path):
+    data = toy_data(tmp_path, frames=(20_000,) * 20)
+    task = TASKS[kind](MODELS[kind], data, 0)
+    tracemalloc.start()
+    data.scaling()
+    for step in range(20):
+        task.batch(step)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < (tmp_path / "frames.f32").stat().st_size / 20
 
 
 def test_packing_keeps_every_event_and_wastes_little():

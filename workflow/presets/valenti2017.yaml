@@ -3,12 +3,16 @@
 
 systems:
   # Each network on each feature set, with the adaptive-energy VAD.
-  valenti-paper-mlp: {extends: valenti-mlp, decoder: {energy_spread: log-deviation}, final: refit}
+  valenti-paper-mlp:
+    extends: valenti-mlp
+    model: &stopping {stopping_measure: cross-entropy}
+    decoder: &energy {energy_spread: log-deviation}
+    final: refit
   valenti-mlp-mono-logmel: {extends: valenti-paper-mlp, features: mono-logmel}
   valenti-mlp-binaural-logmel: {extends: valenti-paper-mlp, features: binaural-logmel}
   valenti-mlp-mono-mfcc: {extends: valenti-paper-mlp, features: mono-mfcc}
   valenti-mlp-binaural-mfcc: {extends: valenti-paper-mlp, features: binaural-mfcc}
-  valenti-paper-rnn: {extends: valenti-rnn, decoder: {energy_spread: log-deviation}, final: refit}
+  valenti-paper-rnn: {extends: valenti-rnn, model: *stopping, decoder: *energy, final: refit}
   valenti-rnn-mono-logmel: {extends: valenti-paper-rnn, features: mono-logmel}
   valenti-rnn-binaural-logmel: {extends: valenti-paper-rnn, features: binaural-logmel}
   valenti-rnn-mono-mfcc: {extends: valenti-paper-rnn, features: mono-mfcc}
@@ -37,8 +41,7 @@ systems:
   valenti-rnn-binaural-mfcc-sohn98: {extends: valenti-rnn-binaural-mfcc, decoder: *sohn98}
 
   # For the evaluation set, every system is refitted on all the development data.
-  valenti-channels-refit:
-    {extends: valenti-channels, decoder: {energy_spread: log-deviation}, final: refit}
+  valenti-channels-refit: {extends: valenti-paper-mlp, per_channel: true}
   dcase2016-gmm-refit: {extends: dcase2016-gmm, final: refit}
   adavanne-lstm-refit: {extends: adavanne-lstm, final: refit}
   adavanne-lstm-tdoa-refit: {extends: adavanne-lstm-tdoa, final: refit}

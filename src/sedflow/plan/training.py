@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import Resources, System
@@ -26,11 +26,7 @@ class Member:
     @property
     def parts(self) -> tuple[str, ...]:
         """What it learns from."""
-        return TRAINING_PARTS if getattr(self.model, "learns_from_tags", False) else (STRONG,)
-
-    @property
-    def stops_early(self) -> bool:
-        return isinstance(self.model, Trained) and self.model.stops_early
+        return TRAINING_PARTS if self.model.learns_from_tags else (STRONG,)
 
 
 def members_of(name: str, system: System, data: DatasetPlan) -> list[Member]:
@@ -74,7 +70,7 @@ class Trainer:
 
     def folds(self, member: Member, stop_on_test_fold: bool = False) -> list[Job]:
         stop_on: Literal["held-out", "test-fold", "nothing"] = "nothing"
-        if member.stops_early:
+        if member.model.stops_early:
             stop_on = "test-fold" if stop_on_test_fold else "held-out"
         splits = tuple(Split(fold=fold, stop_on=stop_on) for fold in self.data.folds)
         starts = range(0, len(splits), self._folds_per_job)
@@ -92,7 +88,7 @@ class Trainer:
         if how == "refit":
             return [self._train(member, (Split(stop_on="nothing"),))]
         if how == "single" and self.data.test_sets:
-            split = Split(stop_on="held-out" if member.stops_early else "nothing")
+            split = Split(stop_on="held-out" if member.model.stops_early else "nothing")
             return [self._train(member, (split,))]
         return self.folds(member)
 
@@ -106,7 +102,7 @@ class Trainer:
         data, model = self.data, member.model
         details = [" ".join(split.name for split in splits)]
         details += ["stopped on the test fold"] * (splits[0].stop_on == "test-fold")
-        arguments = {
+        arguments: dict[str, Any] = {
             "model": model,
             "manifest": data.view([], labelled=member.parts),
             "stores": data.stores(member.features, member.parts, member.name),
@@ -114,7 +110,10 @@ class Trainer:
             "seed": self.seed,
         }
         memory_mb, minutes = training_cost(model, member.features, data.manifest)
-        cost = {"memory_mb": round(memory_mb), "minutes": round(minutes * len(splits))}
+        cost: dict[str, Any] = {
+            "memory_mb": round(memory_mb),
+            "minutes": round(minutes * len(splits)),
+        }
         if not isinstance(model, Trained):
             return Job("fit", f"train {member.name} {self.where(*details)}", arguments, **cost)
 
@@ -123,7 +122,7 @@ class Trainer:
             details.append(f"stage {len(model.cells)}")
             if earlier := model.previous_stage():
                 previous = self._train(replace(member, model=earlier), splits)
-        is_refit = member.stops_early and splits[0].stop_on == "nothing"
+        is_refit = member.model.stops_early and splits[0].stop_on == "nothing"
         arguments |= {
             "previous": previous,
             "epochs_from": self.folds(member) if is_refit else [],

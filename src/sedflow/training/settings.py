@@ -11,10 +11,17 @@ WindowFrames = Annotated[int, Field(ge=16, le=100_000, multiple_of=4)]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
-class Trained(Settings):
-    """What every Keras model has."""
-
+class AnyModel(Settings):
     learns_from_tags: ClassVar[bool] = False  # and from unlabelled audio
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether it needs recordings held out to stop on, or to choose its best epoch on."""
+        return False
+
+
+class Trained(AnyModel):
+    """What every Keras model has."""
 
     kind: str
     epochs: PositiveInt = 200
@@ -24,7 +31,6 @@ class Trained(Settings):
 
     @property
     def stops_early(self) -> bool:
-        """Whether it needs recordings held out to stop on, or to choose its best epoch on."""
         return self.patience_epochs is not None
 
 
@@ -124,23 +130,17 @@ class Compact(Trained):
     epoch_steps: PositiveInt | None = None
     epochs: PositiveInt = 20
     learning_rate: PositiveFloat = 0.003
-    filters: Widths = (16, 32, 64, 64)
+    filters: Annotated[Widths, Field(min_length=2)] = (16, 32, 64, 64)
     cells: PositiveInt = 64
-    batch_windows: PositiveInt = 16
     dropout: Share = 0.2
-    pooling: Literal[1, 2, 4] = 2
-    deep: bool = False
-    gru_layers: int = 1
-    boundary_weight: float = 1.0
-    balance: float = 0.5
-    stretch: float = 0.2
-    gain_db: float = 6
-    tilt_db: float = 4
-    overlay: float = 0.5
-    mixup: float = 0.0
-    transpose: int = 1
-    mask: int = 0
-    weight_decay: float = 0.05
+    batch_frames: PositiveInt = 8192
+    augment: bool = True
+
+    pooling: ClassVar[int] = 4  # input frames to one output frame
+
+    @property
+    def batch_windows(self) -> int:
+        return max(1, self.batch_frames // self.window)
 
     @property
     def window(self) -> int:
@@ -148,14 +148,14 @@ class Compact(Trained):
         return self.window_frames
 
 
-class Gmm(Settings):
+class Gmm(AnyModel):
     kind: Literal["gmm"] = "gmm"
     components: PositiveInt = 16
     iterations: PositiveInt = 40
     smoothing_s: PositiveFloat = 1.0
 
 
-class AlwaysOn(Settings):
+class AlwaysOn(AnyModel):
     """The floor that any system must beat: the best answer that ignores the audio."""
 
     kind: Literal["always-on"] = "always-on"

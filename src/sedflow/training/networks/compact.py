@@ -18,14 +18,9 @@ def compact(model: Compact, width: int, classes: int, with_tags: bool) -> keras.
         size = (2 if picture.shape[1] > 1 else 1, 2 if 2**block < model.pooling else 1)
         # Pooling first leaves the other layers less to do.
         picture = layers.ReLU()(BatchNorm()(layers.MaxPooling2D(size)(picture)))
-        if model.deep and block:
-            more = layers.Conv2D(filters, 3, padding="same", use_bias=False)(picture)
-            picture = layers.Add()([picture, layers.ReLU()(BatchNorm()(more))])
     frames = Dropout(model.dropout)(Frames(average=False)(picture))
     frames = layers.Dense(2 * model.cells, "relu")(frames)
-    for _ in range(model.gru_layers):
-        frames = layers.Add()([frames, BiGru(model.cells)(frames)])
-    frames = Dropout(model.dropout)(frames)
+    frames = Dropout(model.dropout)(layers.Add()([frames, BiGru(model.cells)(frames)]))
     edges = {head: class_scores(frames, classes, head) for head in ("onsets", "offsets")}
     if not with_tags:
         return keras.Model([features], edges | {"frames": class_scores(frames, classes, "scores")})

@@ -58,7 +58,7 @@ def colour(
 
 
 def transpose(features: np.ndarray, most_bands: int, random: np.random.Generator) -> np.ndarray:
-    """Move each window up or down by a few bands."""
+    """Move each window up or down in pitch."""
     bands = np.arange(features.shape[2])
     steps = random.integers(-most_bands, most_bands + 1, len(features))
     return np.stack(
@@ -67,11 +67,3 @@ def transpose(features: np.ndarray, most_bands: int, random: np.random.Generator
             for window, step in zip(features, steps, strict=True)
         ]
     )
-
-
-def mask_bands(features: np.ndarray, most_bands: int, random: np.random.Generator) -> np.ndarray:
-    for window in features:
-        width = random.integers(most_bands + 1)
-        start = random.integers(features.shape[2] - width + 1)
-        window[:, start : start + width] = window.mean()
-    return features

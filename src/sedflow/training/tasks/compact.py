@@ -15,6 +15,11 @@ from sedflow.training.tasks.mixed import MixedTask
 from sedflow.training.tasks.teacher import Teacher, WindowLoss
 from sedflow.training.tasks.windows import stack
 
+BALANCED_SHARE, OVERLAID_SHARE = 0.5, 0.5  # of the strong windows
+STRETCH = 0.2  # the most, as a natural logarithm
+GAIN_DB, TILT_DB, TRANSPOSE_BANDS = 6, 4, 1
+WEIGHT_DECAY = 0.05
+
 
 class CompactTask(MixedTask[Compact]):
     teacher_decay = 0.99
@@ -42,7 +47,7 @@ class CompactTask(MixedTask[Compact]):
         return compact(self.model, self.data.width, self.classes, with_tags)
 
     def learner(self) -> Learner:
-        loss = WindowLoss(*self.labelled, self.sizes[STRONG], self.model.boundary_weight)
+        loss = WindowLoss(*self.labelled, self.sizes[STRONG])
         teachers = [Teacher(self.network(), snr_db=30)] if self.sizes[UNLABELLED] else []
         return Learner(loss, self.network(), *teachers)
 
@@ -54,34 +59,27 @@ class CompactTask(MixedTask[Compact]):
             warmup_target=self.model.learning_rate,
             warmup_steps=steps // 20,
         )
-        return keras.optimizers.AdamW(
-            schedule, self.model.weight_decay, epsilon=1e-8, global_clipnorm=1.0
-        )
+        return keras.optimizers.AdamW(schedule, WEIGHT_DECAY, epsilon=1e-8, global_clipnorm=1.0)
 
     def examples(self, part: str, random: np.random.Generator, step: int) -> Batch:
-        model = self.model
         examples = [self._example(part, random) for _ in range(self.sizes[part])]
+        if not self.model.augment:
+            return stack(examples)
         if part == STRONG:
             examples = [
-                augment.overlay(example, examples[row - 1], random.uniform(-6, 6))
-                if random.random() < model.overlay
+                augment.overlay(example, examples[row - 1], random.uniform(-GAIN_DB, GAIN_DB))
+                if row and random.random() < OVERLAID_SHARE
                 else example
                 for row, example in enumerate(examples)
             ]
         batch = stack(examples)
-        if model.mixup:
-            batch = augment.mixup(batch, random.beta(model.mixup, model.mixup), random)
-        features = augment.colour(batch["features"], model.gain_db, model.tilt_db, random)
-        if model.transpose:
-            features = augment.transpose(features, model.transpose, random)
-        if model.mask:
-            features = augment.mask_bands(features, model.mask, random)
-        return batch | {"features": features}
+        features = augment.colour(batch["features"], GAIN_DB, TILT_DB, random)
+        return batch | {"features": augment.transpose(features, TRANSPOSE_BANDS, random)}
 
     def _example(self, part: str, random: np.random.Generator) -> Batch:
         windows = self.windows[part]
-        stretch = float(np.exp(random.uniform(-self.model.stretch, self.model.stretch)))
-        if part != STRONG or not self.events_by_class or random.random() >= self.model.balance:
+        stretch = float(np.exp(random.uniform(-STRETCH, STRETCH) * self.model.augment))
+        if part != STRONG or not self.events_by_class or random.random() >= BALANCED_SHARE:
             return windows.anywhere(random, stretch)
         # Around an event of a class drawn evenly, so that rare classes and sparse labels are seen.
         events = self.events_by_class[random.integers(len(self.events_by_class))]

@@ -24,6 +24,7 @@ class MixedTask(Task[Model]):
     ramp_steps: float
     teacher_decay: float
     consistency_weight: float
+    overlap_divisor = 16  # in detection, this share of a window's ends is only context
 
     def __init__(
         self,
@@ -56,8 +57,6 @@ class MixedTask(Task[Model]):
     def windowing(self) -> Windowing:
         overlap = 2 * self.pooling * (self.frames // self.pooling // self.overlap_divisor)
         return Windowing(window_frames=self.frames, overlap_frames=overlap, pooling=self.pooling)
-
-    overlap_divisor = 16
 
     @abstractmethod
     def network(self) -> keras.Model: ...

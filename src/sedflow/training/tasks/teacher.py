@@ -7,6 +7,7 @@ from keras import ops
 
 from sedflow.training.networks.inputs import Tensor
 from sedflow.training.tasks.base import weighted_mean
+from sedflow.training.tasks.windows import TIMED_LABELS
 
 DB_TO_LOG_MAGNITUDE = 0.11512925464970229  # ln(10) / 20
 
@@ -50,7 +51,6 @@ class WindowLoss:
     strong: int
     tagged: int
     consistency_from: int = 0  # the first row on which student and teacher should agree
-    boundary_weight: float = 0.0
 
     def __call__(
         self,
@@ -70,11 +70,8 @@ class WindowLoss:
 
         loss = 0.0
         if self.strong:
-            rows = slice(self.strong)
-            loss += error("frames", "weights", rows)
-            if self.boundary_weight:
-                boundaries = error("onsets", "weights", rows) + error("offsets", "weights", rows)
-                loss += self.boundary_weight * boundaries
+            for head in (head for head in TIMED_LABELS if head in outputs):
+                loss += error(head, "weights", slice(self.strong))
         if "tags" in outputs:
             # Without tagged windows, the strong ones teach the tags that will mask the frames.
             rows = slice(self.strong if self.tagged else 0, self.strong + self.tagged)

@@ -1,0 +1,44 @@
+import pytest
+
+from sedflow.datasets.manifest import STRONG, Manifest, Recording
+from sedflow.events import Event
+from sedflow.training.adapt import adapt_features, adapt_model
+from sedflow.training.settings import Compact
+
+
+def manifest(lengths_s, duration_s=600, recordings=2, rate=22_050):
+    listed = [Recording(STRONG, f"{n}", "", "", duration_s, rate, 1, 1) for n in range(recordings)]
+    listed.append(Recording("test", "0", "", "", 1e6, 96_000, 1))
+    events = {each.name: [Event(0, x, f"{x}") for x in lengths_s] for each in listed}
+    return Manifest(listed, [], events | {"test/0": [Event(0, 0.001, "not for training")]})
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (manifest([0.7]), (0.01, 512, 1)),
+        (manifest([0.05, 120]), (0.005, 1024, 1)),
+        (manifest([120]), (0.02, 1024, 1)),
+        (manifest([0.3], duration_s=1, recordings=1200), (0.01, 128, 1)),
+        (manifest([0.7], recordings=600), (0.01, 512, 16)),
+    ],
+)
+def test_the_hop_the_window_and_the_steps_follow_the_training_data(data, expected):
+    features = adapt_features(data)
+    model = adapt_model(Compact(), features, data)
+    usual = adapt_model(Compact(), features, manifest([0.7]))
+    assert features.sample_rate_hz == 22_050
+    assert (features.hop_s, model.window_frames, model.epoch_steps / usual.epoch_steps) == expected
+
+
+@pytest.mark.parametrize("rate", [250, 2000, 8000, 44_100, 96_000, 192_000, 384_000, 500_000])
+@pytest.mark.parametrize("length_s", [0.005, 0.05, 1, 100])
+def test_the_features_are_valid_at_any_rate(rate, length_s):
+    features = adapt_features(manifest([length_s], rate=rate))
+    assert features.filters().any(axis=0).mean() >= 0.75
+    assert features.grid.hop_s <= 0.02
+
+
+def test_what_the_user_sets_is_kept():
+    data, model = manifest([120]), Compact(window_frames=64, epoch_steps=7)
+    assert adapt_model(model, adapt_features(data), data) == model
