@@ -1,6 +1,6 @@
 """Spreads recordings over jobs, so that adding one changes a single job."""
 
-import zlib
+import hashlib
 from collections.abc import Iterable
 
 
@@ -8,6 +8,8 @@ def in_shards(names: Iterable[str], count: int) -> dict[int, list[str]]:
     """By shard number, from 1. Empty shards are left out."""
     shards: dict[int, list[str]] = {}
     for name in sorted(names):
-        number = zlib.crc32(name.encode(errors="surrogateescape")) % count + 1
+        # Not a CRC, which is linear: numbered names would pile up in a few shards.
+        digest = hashlib.sha256(name.encode(errors="surrogateescape")).digest()
+        number = int.from_bytes(digest) % count + 1
         shards.setdefault(number, []).append(name)
     return dict(sorted(shards.items()))
