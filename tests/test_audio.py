@@ -1,12 +1,9 @@
-import errno
-import os
-
 import numpy as np
 import pytest
 import soundfile
 import soxr
 
-from sedflow.audio import MAX_CHANNELS, find_audio, probe, read_audio, read_blocks
+from sedflow.audio import MAX_CHANNELS, probe, read_audio, read_blocks
 from sedflow.errors import UserError
 
 RATE = 16000
@@ -176,26 +173,3 @@ def test_impossible_samples_are_refused(tmp_path, value):
 @pytest.mark.parametrize("rate, channels", [(1, 1), (2_000_000, 1), (RATE, MAX_CHANNELS + 1)])
 def test_rates_and_channels_past_the_limits_are_refused(tmp_path, rate, channels):
     assert_refused(save(tmp_path, "16-bit", noise(0.01, channels), rate), "at most 64 channels")
-
-
-def test_finding_takes_any_case_and_follows_links_once(tmp_path):
-    wanted = ["audio/b/c.Mp3", "audio/site.1.WAV"]
-    others = ["audio/._site.1.WAV", "audio/.trash/d.wav", "audio/notes.txt", "disk/e.flac"]
-    for name in wanted + others:
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-    (tmp_path / "audio/b/loop").symlink_to(tmp_path / "audio")
-    (tmp_path / "audio/x").symlink_to(tmp_path / "disk")
-    assert find_audio(tmp_path / "audio") == [tmp_path / n for n in [*wanted, "audio/x/e.flac"]]
-
-
-def test_a_folder_that_cannot_be_listed_is_not_passed_over(tmp_path, monkeypatch):
-    def scandir(path, real=os.scandir):  # as permissions don't bind root
-        if tmp_path.samefile(path):
-            return real(path)
-        raise PermissionError(errno.EACCES, "Permission denied", path)
-
-    for name in ("private", "lost+found"):
-        (tmp_path / name).mkdir()
-    monkeypatch.setattr(os, "scandir", scandir)
-    assert find_audio(tmp_path) == [tmp_path / "private"]

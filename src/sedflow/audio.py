@@ -1,8 +1,8 @@
-"""Audio files: finding them, checking them, and reading them in blocks."""
+"""Reads audio in blocks, and refuses a damaged file."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -13,14 +13,11 @@ import soxr
 
 from sedflow.errors import UserError
 
-# M4A cannot be read. It is listed so that such a file is named, not passed over.
-SUFFIXES = frozenset(".wav .wave .w64 .flac .ogg .oga .opus .mp3 .aif .aiff .caf .m4a".split())  # noqa: SIM905
 MIN_RATE_HZ, MAX_RATE_HZ = 100, 1_000_000
 MAX_CHANNELS = 64
 MAX_PEAK = 1e6  # full scale is 1; far above this, spectra overflow float32
 MAX_BLOCK_VALUES = 1 << 20
 
-_OF_THE_DISK = ("lost+found", "System Volume Information", "$RECYCLE.BIN")
 _WAV_SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 # What ffmpeg, SoX and arecord write for the size when they cannot go back to fill it in.
 _WAV_UNKNOWN_SIZES = (range(0x7FFF_0000, 0x8000_0001), range(0xFFFF_FFFE, 1 << 32))
@@ -36,51 +33,6 @@ class AudioInfo(NamedTuple):
     duration_s: float
     sample_rate_hz: int
     channels: int
-
-
-def find_audio(folder: Path) -> list[Path]:
-    """Audio files at any depth, sorted, leaving out hidden files and folders.
-
-    A folder that cannot be listed stands for its files, and is refused when it is opened.
-    """
-    found: list[Path] = []
-    seen = {folder.resolve()}
-
-    def refused(error: OSError) -> None:
-        if isinstance(error, PermissionError):
-            found.append(Path(error.filename))
-
-    for parent, children, names in os.walk(folder, onerror=refused, followlinks=True):
-        visible = sorted(each for each in children if each[0] != "." and each not in _OF_THE_DISK)
-        children.clear()
-        for child in visible:
-            # Linked folders are followed once, so that a loop of links ends.
-            if (target := Path(parent, child).resolve()) not in seen:
-                seen.add(target)
-                children.append(child)
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += (path for path in paths if path.suffix.lower() in SUFFIXES)
-    return sorted(found)
-
-
-def name_recordings(given: Sequence[Path]) -> dict[str, Path]:
-    """Each is known by its path below the folder given, or by its name if given as a file."""
-    recordings: dict[str, Path] = {}
-    for place in given:
-        found = {place.name: place}
-        if place.is_dir():
-            found = {path.relative_to(place).as_posix(): path for path in find_audio(place)}
-        if not found:
-            raise UserError(f"{place} holds no audio files.")
-        for name, path in found.items():
-            name = os.fsencode(name).decode(errors="backslashreplace")  # tables are UTF-8
-            other = recordings.setdefault(name, path)
-            if other != path and other.resolve() != path.resolve():
-                raise UserError(
-                    f"{other} and {path} would both be called {name}. "
-                    "Give a folder that holds both, or run them one at a time."
-                )
-    return recordings
 
 
 def probe(path: Path) -> AudioInfo:

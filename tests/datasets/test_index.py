@@ -58,6 +58,7 @@ def test_the_fingerprint_follows_names_inside_a_folder_but_not_its_place(audio):
 def test_results_hidden_files_and_loops_are_not_listed(audio):
     record(Path("results/cache/soundscapes/1/a.wav"))
     record(audio / "._a.wav")
+    record(audio / "$RECYCLE.BIN/deleted.wav")
     (audio / "deep/loop").symlink_to("..")
     assert list_audio(Path()) == ["audio/a.wav", "audio/deep/b.FLAC"]
 

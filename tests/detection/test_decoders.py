@@ -77,10 +77,11 @@ def test_an_onset_peak_parts_touching_events_but_not_near_an_edge():
     assert found == [(0.1, 1, "a", 1), (1, 1.9, "a", 1)]
 
 
-def test_boxes_from_all_classes_go_to_the_class_that_convinces():
-    frames = [[0.4, 0.8, 0, 0.1], [0.3, 0.1, 0, 0.7]]
-    found = decoded(frames, any_class=True, min_confidence=0.5)
-    assert found == [(0, 0.2, "a", 0.6), (0.3, 0.4, "b", 0.7)]
+def test_an_exclusive_rule_gives_each_box_to_the_class_with_the_highest_mean():
+    scores = scores_of(frames=[[0.4, 0.4, 0, 0.1], [0.5, 0.2, 0, 0.7]])
+    rule = FrameRule(classes=[ClassRule(max_gap_s=0.1)] * 2, exclusive=True)
+    assert rounded(rule.events(scores)) == [(0, 0.2, "a", 0.4), (0.3, 0.4, "b", 0.7)]
+    assert rounded(rule.at(0.5).events(scores)) == [(0.3, 0.4, "b", 0.7)]
 
 
 @pytest.mark.parametrize(("threshold", "onsets"), [(0.2, [0, 0.2, 0.4]), (0.7, [0.4]), (1, [])])
@@ -162,13 +163,13 @@ def test_events_dont_depend_on_the_size_of_the_blocks(seed):
             for settings in (
                 {"onset_threshold": 0.5, "min_confidence": 0.4},
                 {"tag_threshold": 0.3, "min_event_s": 0.3, "max_gap_s": 0.2},
-                {"any_class": True, "onset_threshold": 0.9},
+                {"onset_threshold": 0.9},
             )
         ]
     )
     segments = np.sort(random.uniform(0, 60, 80)).reshape(-1, 2)
     whole, cut = scores_of(**heads), scores_of(np.sort(random.integers(600, size=30)), **heads)
-    for decoder in (rule, SegmentRule(vad=VAD)):
+    for decoder in (rule, rule.model_copy(update={"exclusive": True}), SegmentRule(vad=VAD)):
         expected = rounded(decoder.events(whole, segments))
         with patch.object(rules, "BLOCK_FRAMES", int(random.integers(50, 90))):
             assert rounded(decoder.events(cut, segments)) == expected

@@ -2,7 +2,7 @@ import pytest
 
 from sedflow.errors import UserError
 from sedflow.events import Event
-from sedflow.labels import read, table
+from sedflow.labels import table
 from sedflow.labels.read import read_filenames, read_labels, read_tags
 
 HEADER = "filename\tonset\toffset\tevent_label\n"
@@ -194,10 +194,10 @@ def test_a_folder_with_a_file_per_recording(save, tmp_path):
     assert read_labels(tmp_path).checked().events == expected
 
 
-def test_detections_saved_beside_the_labels_are_not_mixed_in(save, tmp_path):
+def test_two_files_for_one_recording_are_not_mixed(save, tmp_path):
+    save("0\t1\towl", "a.csv")
     save("0\t1\towl", "a.txt")
-    save("0\t1\towl", "a.sedflow.txt")
-    assert "a.sedflow.txt labels a too" in read_labels(tmp_path).problems[0]
+    assert "a.csv labels a too" in read_labels(tmp_path).problems[0]
 
 
 def test_missing_and_empty_places(tmp_path):
@@ -217,7 +217,7 @@ def test_limits(save, tmp_path):
 
 def test_a_long_list_of_problems_is_cut_short(save):
     with pytest.raises(UserError, match=r"and 5 more\.$"):
-        read_labels(save("0\t1\n" * (read.PROBLEMS_SHOWN + 5))).checked()
+        read_labels(save("0\t1\n" * 25)).checked()
 
 
 @pytest.mark.parametrize(
@@ -270,3 +270,13 @@ def test_the_real_desed_tables(shared_data):
     assert sum(not each for each in events.values()) == 15
     assert len(read_tags(shared_data / "desed/weak.tsv").checked().tags) == 1578
     assert len(read_filenames(shared_data / "desed/unlabel_in_domain.tsv")) == 14412
+
+
+def test_detections_beside_labels_never_pass_for_labels(save, tmp_path):
+    save("0\t1\tdog", "a.txt")
+    save("2\t3\towl", "a.sedflow.txt")
+    save("", "b.sedflow.txt")
+    labels = read_labels(tmp_path).checked()
+    assert labels.events == {"a": [Event(0, 1, "dog")]}
+    assert "skipped 2 file(s) of sedflow's detections" in labels.notes[0]
+    assert read_labels(tmp_path, detections=True).events == {"a": [Event(2, 3, "owl")], "b": []}

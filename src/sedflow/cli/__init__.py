@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 
 from sedflow.exits import plain_errors
@@ -41,3 +42,6 @@ def main(words: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as under `| head`; Python would fail again as it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from sedflow.audio import SUFFIXES, name_recordings
 from sedflow.detection.batch import detect_all
 from sedflow.detection.detector import Detector, check_threshold
 from sedflow.errors import UserError
+from sedflow.finding import AUDIO_SUFFIX, name_recordings
 from sedflow.labels.write import FORMATS, check_destination, write_events
 
 
@@ -80,7 +80,7 @@ def _check_writable(path: Path, detector: Path, recordings: Collection[Path]) ->
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise UserError(f"{path} is not a file or a folder. For standard output, leave out -o.")
     is_input = path.is_file() and any(each.exists() and path.samefile(each) for each in recordings)
-    if is_input or path.suffix.lower() in SUFFIXES:
+    if is_input or AUDIO_SUFFIX.search(path.name):
         raise UserError(f"{path} is the name of a recording. Write the results elsewhere.")
     if path.resolve().is_relative_to(detector.resolve()):
         raise UserError(f"{path} is in the detector's folder. Write the results elsewhere.")

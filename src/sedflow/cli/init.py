@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from sedflow.cache import RESULTS
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import FORMAT_VERSION
-from sedflow.datasets.folder.findings import Findings, describe, listed
+from sedflow.datasets.folder.findings import Findings, describe
 from sedflow.datasets.folder.stage import require_paths, survey
 from sedflow.datasets.folder.summary import summarise
 from sedflow.datasets.index import list_audio
@@ -26,6 +26,7 @@ from sedflow.errors import UserError
 from sedflow.files import write_text
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_tags
+from sedflow.phrases import listed
 from sedflow.plan.own_data import manifest_job
 
 DATASET = "recordings"

@@ -12,6 +12,7 @@ from sedflow.errors import UserError
 from sedflow.events import EventTable
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_labels, recording_name
+from sedflow.phrases import listed
 from sedflow.scoring.counts import score
 from sedflow.scoring.results import COLLAR_S, OFFSET_FRACTION, SEGMENT_S, Result
 
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    reference, estimate = _read(arguments.reference), _read(arguments.estimate)
+    reference, estimate = _read(arguments.reference), _read(arguments.estimate, detections=True)
     if not any(reference.values()):
         raise UserError(f"{arguments.reference} holds no events to score against.")
     paired = _paired(reference, estimate, arguments.reference, arguments.estimate)
@@ -47,8 +48,8 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _read(path: Path) -> EventTable:
-    labels = read_labels(path).checked()
+def _read(path: Path, detections: bool = False) -> EventTable:
+    labels = read_labels(path, detections=detections).checked()
     for note in labels.notes:
         print(note, file=sys.stderr)
     return labels.events
@@ -127,5 +128,4 @@ def _defined(value: float) -> float | None:
 
 
 def _some(names: list[str]) -> str:
-    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-    return ", ".join(map(repr, names[:3])) + more
+    return listed(map(repr, names), 3)

@@ -7,6 +7,7 @@ from sedflow.bundle import PRESETS
 from sedflow.config.entries import Entries
 from sedflow.config.schema import Study
 from sedflow.config.sources import Source
+from sedflow.phrases import listed
 
 
 @cache
@@ -53,8 +54,7 @@ def departures(study: Study, experiment: str) -> list[str]:
         changed = [f"the experiment's {key}" for key in differ] + changed
     if not changed:
         return []
-    shown = ", ".join(changed[:5]) + (f" and {len(changed) - 5} more" if changed[5:] else "")
-    return [f"Not the paper's settings ({settings.reproduces}). Changed: {shown}."]
+    return [f"Not the paper's settings ({settings.reproduces}). Changed: {listed(changed, 5)}."]
 
 
 def _method(settings: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from sedflow.datasets.corpora.settings import Desed, Tut
 from sedflow.datasets.settings import Folder, Soundscapes
 from sedflow.detection.settings import Decoder, Probability, SegmentDecoder
 from sedflow.features.settings import Features
+from sedflow.labels.write import Format
 from sedflow.reporting.settings import Table
 from sedflow.settings import Settings
 from sedflow.training.settings import Model, Rnn
@@ -57,7 +58,7 @@ class Experiment(Settings):
 class Archive(Settings):
     detector: Path
     audio: Path
-    format: Literal["dcase", "raven", "audacity"] = "dcase"
+    format: Format = "dcase"
     threshold: Probability | None = None
     shards: int = Field(8, ge=1, le=1024)
 

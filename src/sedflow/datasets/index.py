@@ -9,12 +9,13 @@ from typing import Any
 
 import soundfile
 
-from sedflow.audio import SUFFIXES, AudioInfo, probe, read_blocks
+from sedflow.audio import AudioInfo, probe, read_blocks
 from sedflow.cache import CACHE, RESULTS
 from sedflow.datasets.manifest import Recording
 from sedflow.datasets.settings import MAX_RECORDINGS
 from sedflow.errors import UserError
 from sedflow.files import checksum, read_json, write_json
+from sedflow.finding import AUDIO_SUFFIX, is_hidden
 
 MEMORY = CACHE / "checksums"
 MAX_FILES = 4 * MAX_RECORDINGS
@@ -48,7 +49,7 @@ def fingerprint(path: Path, filenames: Sequence[str] | None = None) -> str:
 
 
 def list_audio(folder: Path) -> list[str]:
-    names = [name for name in list_files(folder) if name[name.rfind(".") :].lower() in SUFFIXES]
+    names = [name for name in list_files(folder) if AUDIO_SUFFIX.search(name)]
     if len(names) > MAX_RECORDINGS:
         raise UserError(f"{folder} holds over {MAX_RECORDINGS:,} recordings: use a part of it")
     return names
@@ -62,7 +63,7 @@ def list_files(folder: Path) -> list[str]:
     def visit(real: Path, prefix: str) -> None:
         with os.scandir(real) as entries:
             for entry in sorted(entries, key=lambda entry: entry.name):
-                if entry.name.startswith("."):
+                if is_hidden(entry.name):
                     continue
                 if not entry.is_dir():
                     names.append(prefix + entry.name)

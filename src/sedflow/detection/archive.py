@@ -8,9 +8,8 @@ from sedflow.errors import UserError
 from sedflow.events import load_events, save_events
 from sedflow.files import read_json, write_json, write_text
 from sedflow.labels.write import Format, write_events
+from sedflow.phrases import first_lines
 from sedflow.publishing import checksums
-
-MAX_SHOWN = 20
 
 
 def detect_shard(
@@ -48,4 +47,4 @@ def collect(shards: list[Path], format: Format, output: Path) -> None:
 def refuse_bad_files(collected: Path, output: Path) -> None:
     """Runs once the rest is published, so that the run's exit status tells of what is missing."""
     if problems := read_json(collected / "problems.json"):
-        raise UserError("\n  ".join(["some files could not be read:", *problems[:MAX_SHOWN]]))
+        raise UserError(f"some files could not be read:\n{first_lines(problems)}")

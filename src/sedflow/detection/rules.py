@@ -15,6 +15,7 @@ from sedflow.settings import Settings
 
 BLOCK_FRAMES = 16_384
 CUT_MARGIN_FRAMES = 3  # an onset this near to an edge of the activity is that edge
+Heads = dict[str, np.ndarray]  # each of (frames, classes)
 
 
 class Scores(NamedTuple):
@@ -63,24 +64,23 @@ class ClassRule(Settings):
     tag_threshold: NonNegativeFloat | None = None
     median_frames: int = Field(1, gt=0, le=4000)
     onset_threshold: NonNegativeFloat | None = None  # a peak above it starts a new event
-    any_class: bool = False  # take the boxes from all classes, for sounds that never overlap
     min_confidence: NonNegativeFloat = 0.0  # a box's confidence is its mean score
     min_event_s: NonNegativeFloat = 0.0
     max_gap_s: NonNegativeFloat = 0.0
 
-    def own_scores(self, heads: dict[str, np.ndarray], column: int) -> np.ndarray:
+    def own_scores(self, heads: Heads, column: int | slice) -> np.ndarray:
         own = heads["frames"][:, column]
         if self.tag_threshold and "tags" in heads:
             return own * (heads["tags"][:, column] >= self.tag_threshold)
         return own
 
-    def mark(self, heads: dict[str, np.ndarray], column: int) -> tuple[np.ndarray, np.ndarray]:
+    def mark(self, heads: Heads, columns: slice) -> tuple[np.ndarray, np.ndarray]:
         """Which frames are active, and before which of them an event ends and the next begins."""
-        level = heads["frames"].sum(axis=1) if self.any_class else self.own_scores(heads, column)
+        level = self.own_scores(heads, columns).sum(axis=1)
         active = majority(level > self.threshold, self.median_frames)
         if self.onset_threshold is None:
             return active, np.zeros_like(active)
-        onsets = heads["onsets"].sum(axis=1) if self.any_class else heads["onsets"][:, column]
+        onsets = heads["onsets"][:, columns].sum(axis=1)
         side = CUT_MARGIN_FRAMES
         cuts = (onsets > self.onset_threshold) & (count_around(active, side) == 2 * side + 1)
         for step in range(1, side + 1):
@@ -97,56 +97,66 @@ class ClassRule(Settings):
 class FrameRule(Settings):
     kind: Literal["frames"] = "frames"
     classes: list[ClassRule]
+    # For sounds that never overlap: the first rule marks the sum of all the classes' scores, and
+    # each box goes to the class with the highest mean.
+    exclusive: bool = False
 
     def at(self, confidence: float) -> "FrameRule":
         """The rule that gives the events of at least this confidence."""
-        return FrameRule(
-            classes=[
-                each.model_copy(
-                    update={
-                        "min_confidence": confidence,
-                        "threshold": min(each.threshold, confidence),
-                    }
-                )
-                for each in self.classes
-            ]
+        changes = (
+            {"min_confidence": confidence, "threshold": min(each.threshold, confidence)}
+            for each in self.classes
         )
+        rules = [r.model_copy(update=new) for r, new in zip(self.classes, changes, strict=True)]
+        return FrameRule(classes=rules, exclusive=self.exclusive)
 
     def events(self, scores: Scores, segments: np.ndarray | None = None) -> list[Event]:
         context = max(each.median_frames for each in self.classes) + 4 * CUT_MARGIN_FRAMES
-        found: list[list[list[float]]] = [[] for _ in self.classes]
+        tracks = list(
+            zip(self.classes, track_columns(len(self.classes), self.exclusive), strict=False)
+        )
+        found: list[list[np.ndarray]] = [[] for _ in tracks]  # rows of start, stop and sums
         position = 0
         for window, part in windows(scores.blocks, BLOCK_FRAMES, 2 * context):
             heads = dict(zip(scores.heads, window.transpose(1, 0, 2), strict=True))
-            for column, (rule, so_far) in enumerate(zip(self.classes, found, strict=True)):
-                active, cuts = (each[part] for each in rule.mark(heads, column))
-                edges, sums = boxes(active, cuts, rule.own_scores(heads, column)[part])
-                new = np.column_stack([edges + position, sums]).tolist()
+            for (rule, columns), so_far in zip(tracks, found, strict=True):
+                active, cuts = (each[part] for each in rule.mark(heads, columns))
+                edges, sums = boxes(active, cuts, rule.own_scores(heads, columns)[part])
+                new = list(np.hstack([edges + position, sums]))
                 if new and so_far and so_far[-1][1] == new[0][0] and not cuts[0]:
-                    start, _, total = so_far.pop()
-                    new[0] = [start, new[0][1], total + new[0][2]]
+                    earlier = so_far.pop()
+                    new[0][0] = earlier[0]
+                    new[0][2:] += earlier[2:]
                 so_far += new
             position += part.stop - part.start
 
         events = []
-        for label, rule, rows in zip(scores.classes, self.classes, found, strict=True):
-            table = np.reshape(rows, (-1, 3))
-            times = scores.grid.seconds(table[:, :2], position, scores.duration_s)
-            confidences = table[:, 2] / (table[:, 1] - table[:, 0])
-            kept = np.column_stack([times, confidences])[rule.keeps(times, confidences)]
-            events += _close_gaps(
-                [Event(a, b, label, c) for a, b, c in kept.tolist()], rule.max_gap_s
-            )
+        for (rule, columns), rows in zip(tracks, found, strict=True):
+            labels = scores.classes[columns]
+            edges, sums = np.hsplit(np.reshape(rows, (-1, 2 + len(labels))), [2])
+            times = scores.grid.seconds(edges, position, scores.duration_s)
+            means = sums / np.diff(edges)
+            kept = rule.keeps(times, means.max(axis=1))
+            own = [
+                Event(onset, offset, labels[row.argmax()], float(row.max()))
+                for (onset, offset), row in zip(times[kept].tolist(), means[kept], strict=True)
+            ]
+            events += _close_gaps(own, rule.max_gap_s)
         return sorted(events)
 
 
 Rule = Annotated[SegmentRule | FrameRule, Field(discriminator="kind")]
 
 
+def track_columns(classes: int, exclusive: bool) -> list[slice]:
+    """The classes whose activity is marked together: all of them, or each alone."""
+    return [slice(classes)] if exclusive else [slice(each, each + 1) for each in range(classes)]
+
+
 def boxes(
     active: np.ndarray, cuts: np.ndarray, scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The (start, stop) frames of each box, and the sum of its scores."""
+    """The (start, stop) frames of each box, and the sums of its scores."""
     edges, totals = runs(active, cuts), _running_totals(scores)
     return edges, totals[edges[:, 1]] - totals[edges[:, 0]]
 
@@ -158,7 +168,8 @@ def _running_totals(scores: np.ndarray) -> np.ndarray:
 def _close_gaps(events: list[Event], max_gap_s: float) -> list[Event]:
     merged: list[Event] = []
     for event in events:
-        if merged and max_gap_s and event.onset - merged[-1].offset <= max_gap_s + 1e-9:
+        near = merged and max_gap_s and event.onset - merged[-1].offset <= max_gap_s + 1e-9
+        if near and event.label == merged[-1].label:
             earlier = merged.pop()
             confidence = max(earlier.confidence or 0, event.confidence or 0)
             event = Event(earlier.onset, event.offset, event.label, confidence)

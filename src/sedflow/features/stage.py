@@ -8,9 +8,8 @@ import numpy as np
 from sedflow.errors import UserError
 from sedflow.features.extract import extract
 from sedflow.features.settings import Features
+from sedflow.phrases import first_lines
 from sedflow.store import write_store
-
-MAX_PROBLEMS_SHOWN = 20
 
 
 def compute_features(recordings: dict[str, Path], settings: Features, output: Path) -> None:
@@ -25,6 +24,4 @@ def compute_features(recordings: dict[str, Path], settings: Features, output: Pa
 
     write_store(output, ((name, blocks(path)) for name, path in recordings.items()), settings.grid)
     if problems:
-        more = len(problems) - MAX_PROBLEMS_SHOWN
-        rest = [f"... and {more} more files."] if more > 0 else []
-        raise UserError("\n".join(problems[:MAX_PROBLEMS_SHOWN] + rest))
+        raise UserError(first_lines(problems))

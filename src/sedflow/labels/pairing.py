@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-AUDIO_SUFFIX = re.compile(r"\.(wav|wave|flac|ogg|oga|opus|mp3|aiff?|m4a|w64|caf)$", re.IGNORECASE)
+from sedflow.finding import AUDIO_SUFFIX
 
 Parts = tuple[str, ...]
 

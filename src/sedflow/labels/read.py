@@ -8,11 +8,11 @@ from typing import Self
 
 from sedflow.errors import UserError
 from sedflow.events import EventTable
-from sedflow.labels.pairing import AUDIO_SUFFIX
+from sedflow.finding import AUDIO_SUFFIX, is_hidden
 from sedflow.labels.rows import EVENTS, EventRows
 from sedflow.labels.table import MAX_BYTES, Kind, Row, cell, read_table
+from sedflow.phrases import first_lines
 
-PROBLEMS_SHOWN = 20
 TEXT_SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".lab", ".tab")  # what is read in a folder
 _NOT_LABELS = ("readme", "license", "licence", "config")  # AudioMoth writes a CONFIG.TXT
 _NUMBERED_TABLE = re.compile(r"\.table\.\d+\.", re.IGNORECASE)
@@ -40,9 +40,7 @@ class Reading:
 
     def checked(self) -> Self:
         if self.problems:
-            hidden = len(self.problems) - PROBLEMS_SHOWN
-            more = [f"... and {hidden} more."] if hidden > 0 else []
-            raise UserError("\n".join(self.problems[:PROBLEMS_SHOWN] + more))
+            raise UserError(first_lines(self.problems))
         return self
 
 
@@ -58,11 +56,16 @@ class Tags(Reading):
     tags: dict[str, list[str]] = field(default_factory=dict)
 
 
-def read_labels(path: Path, group_column: str = "group") -> Labels:
-    """Read a table, or a folder with a file per recording. What is wrong goes to `problems`."""
+def read_labels(path: Path, group_column: str = "group", detections: bool = False) -> Labels:
+    """Read a table, or a folder with a file per recording. What is wrong goes to `problems`.
+
+    Of a folder that holds both a user's labels and sedflow's detections, only one kind is read.
+    """
     labels = Labels()
     try:
-        files = _label_files(path, labels) if path.is_dir() else {path: recording_name(path)}
+        files = {path: recording_name(path)}
+        if path.is_dir():
+            files = _by_recording(path, _label_files(path, detections, labels), labels)
     except UserError as error:
         return Labels(problems=[str(error)])
     for file, name in files.items():
@@ -107,20 +110,32 @@ def recording_name(file: Path) -> str:
     return _LABEL_SUFFIX.sub("", file.name)
 
 
-def _label_files(folder: Path, labels: Labels) -> dict[Path, str]:
-    """Each file, with the recording that it is named after."""
+def _label_files(folder: Path, detections: bool, labels: Labels) -> list[Path]:
     files = [
         file
         for file in sorted(folder.rglob("*"))
         if file.suffix.lower() in TEXT_SUFFIXES
         and file.stem.lower() not in _NOT_LABELS
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        and not any(map(is_hidden, file.relative_to(folder).parts))
         and not file.is_dir()
     ]
     if not files:
         raise UserError(f"{folder}: holds no label files ({', '.join(TEXT_SUFFIXES)}).")
     if sum(file.stat().st_size for file in files if file.exists()) > MAX_BYTES:
         raise UserError(f"{folder}: its label files may hold {MAX_BYTES:,} bytes at most.")
+    # Or detections saved beside the audio would pass for the truth about unlabelled recordings.
+    wanted = [file for file in files if (".sedflow." in file.name) == detections]
+    if wanted and (skipped := len(files) - len(wanted)):
+        kind = "other label file(s)" if detections else "file(s) of sedflow's detections"
+        labels.notes.append(
+            f"{folder}: skipped {skipped} {kind}. "
+            "Here, a file with `.sedflow.` in its name counts as detections."
+        )
+    return wanted or files
+
+
+def _by_recording(folder: Path, files: list[Path], labels: Labels) -> dict[Path, str]:
+    """Each file, with the recording that it is named after."""
     names = {
         file: (file.parent.relative_to(folder) / recording_name(file)).as_posix() for file in files
     }

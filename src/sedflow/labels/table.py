@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sedflow.errors import UserError
+from sedflow.finding import AUDIO_SUFFIX
 from sedflow.labels.columns import number, plain, roles
-from sedflow.labels.pairing import AUDIO_SUFFIX
 from sedflow.labels.spreadsheet import unguard
 
 MAX_BYTES = 200_000_000

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from sedflow.errors import UserError
 from sedflow.events import Event, EventTable
 from sedflow.files import write_text
-from sedflow.labels.pairing import AUDIO_SUFFIX
+from sedflow.finding import AUDIO_SUFFIX
 from sedflow.labels.spreadsheet import format_tsv, quote, unguard
 
 Format = Literal["dcase", "raven", "audacity"]

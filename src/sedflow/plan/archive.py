@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from sedflow.audio import name_recordings
 from sedflow.config.schema import Archive
 from sedflow.errors import UserError
+from sedflow.finding import name_recordings
 from sedflow.plan.jobs import Identified, Job, digest_of
 from sedflow.plan.shards import in_shards
 from sedflow.publishing import checksums

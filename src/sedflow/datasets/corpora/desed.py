@@ -15,6 +15,7 @@ from sedflow.events import EventTable
 from sedflow.files import read_json
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_labels
+from sedflow.phrases import first_lines
 
 SUBSTITUTE = (
     "The strong labels are those of DESED's synthetic set of 2019. The challenge of 2020 used "
@@ -84,8 +85,8 @@ def _synthetic(source: Rendered) -> tuple[list[Recording], EventTable]:
         f"{source.labels}: {name} is no single file in {source.audio}" for name in unpaired
     ]
     if problems or not recordings:
-        lines = problems[:20] or [f"{source.labels} lists no clips"]
-        raise UserError("\n".join(["The synthetic set is incomplete. Restore it:", *lines]))
+        cause = first_lines(problems) or f"{source.labels} lists no clips"
+        raise UserError(f"The synthetic set is incomplete. Restore it:\n{cause}")
     return recordings, {f"{STRONG}/{file}": table[name] for name, file in pairing.matched.items()}
 
 

@@ -1,7 +1,6 @@
 """Everything that the checks find, so that a user hears of it all at once."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from sedflow.errors import UserError
 
@@ -46,11 +45,6 @@ def describe(findings: dict[str, list[str]], shown: int | None = SHOWN) -> str:
             lines.append(f"and {len(cases) - shown} more")
         sections.append("\n    ".join(map(_printable, lines)))
     return "\n\n".join(sections)
-
-
-def listed(names: Iterable[object], most: int = 4) -> str:
-    words = [str(name) for name in names]
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
 
 
 def _printable(text: str) -> str:

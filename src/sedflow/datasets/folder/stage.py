@@ -23,7 +23,8 @@ AnyReading = TypeVar("AnyReading", bound=Reading)
 
 def folder_manifest(settings: Folder, output: Path) -> None:
     manifest, findings = survey(settings)
-    print(describe(findings.notes), file=sys.stderr)
+    if findings.notes:
+        print(describe(findings.notes), file=sys.stderr)
     findings.require_no_errors()
     manifest.save(output)
 
