@@ -17,7 +17,7 @@ FEWEST_FRAME_SAMPLES = 256  # fewer would leave the lowest bands without a bin
 FLOOR_DB = -160.0  # under the noise of 24-bit audio, so that quiet recordings lose nothing
 WINDOWS_FRAMES = (32, 64, 128, 256, 512, 1024)
 USUAL_WINDOW_FRAMES = 512
-USUAL_HOURS, USUAL_EPOCH_STEPS = 0.4, 200
+USUAL_HOURS, USUAL_EPOCH_STEPS = 0.4, 60
 
 
 def typical_lengths_s(manifest: Manifest) -> list[float]:
@@ -48,7 +48,7 @@ def adapt_model(model: Compact, features: Features, manifest: Manifest) -> Compa
     wanted = min(wanted, frames_in(max(durations_s)))
     window = next((each for each in WINDOWS_FRAMES if each >= wanted), WINDOWS_FRAMES[-1])
     # Steps grow with the root of the audio's length.
-    doublings = max(-2, round(math.log2(sum(durations_s) / 3600 / USUAL_HOURS)))
+    doublings = max(-1, round(math.log2(sum(durations_s) / 3600 / USUAL_HOURS)))
     steps = round(USUAL_EPOCH_STEPS * 2 ** (doublings / 2))
     chosen = {
         "window_frames": model.window_frames or window,
