@@ -93,3 +93,9 @@ def test_two_processes_print_the_same_table_and_no_warning(reference):
     assert (first.stdout, first.stderr) == (second.stdout, "")
     assert first.stdout.splitlines()[3].split() == ["Overall", *["1.0000", "0.0000"] * 2]
     assert "within 0.2 s" in first.stdout and "20% of the length" in first.stdout
+
+
+def test_one_folder_may_hold_the_labels_and_the_detections(tmp_path, scores):
+    (tmp_path / "a.txt").write_text("0\t1\tcat\n2\t3\tdog\n")
+    write_events({"a.wav": [Event(0, 1, "cat")]}, tmp_path, "audacity")
+    assert scores(tmp_path, tmp_path)["event_f1"] == 0.5

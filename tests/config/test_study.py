@@ -127,3 +127,8 @@ def test_a_papers_tables_note_other_settings_but_not_a_mirror(load):
 def test_a_mistake_is_named_with_its_line_and_cure(load, text, message):
     with pytest.raises(UserError, match=message):
         load(text)
+
+
+def test_text_that_yaml_takes_for_another_type_is_to_be_quoted(load):
+    with pytest.raises(UserError, match=r"config.yaml:1: .* reads True\. Put it in quotes"):
+        load("experiments: {demo: {systems: [on]}}")

@@ -110,9 +110,10 @@ def _as_text(summary: dict[str, Any]) -> str:
         "Overall, event F1 is the mean over the reference's classes; the others pool all classes.",
         f"Onsets within {COLLAR_S} s; offsets within the larger of that and "
         f"{OFFSET_FRACTION:.0%} of the length. Segments of {SEGMENT_S:g} s.",
-        f"Recordings scored: {summary['recordings']}, of which the estimate doesn't name "
-        f"{summary['recordings_without_estimate']}.",
+        f"Recordings scored: {summary['recordings']}.",
     ]
+    if unnamed := summary["recordings_without_estimate"]:
+        lines.append(f"The estimate doesn't name {unnamed} of them, whose events count as missed.")
     if summary["left_out_recordings"]:
         lines.append(
             f"Left out, as the reference doesn't name them: {summary['left_out_recordings']} "

@@ -30,6 +30,7 @@ ROUTINE_LINES = (
     "Group jobs: inactive",
     "No SLURM account given",
     "No account was given",  # the line after these two says which account is used
+    "Reasons:",  # in terms of files; ours are printed before the jobs
     "RuleException:\nCalledProcessError",  # repeats the command line of a failed job
     "Select jobs",
     "Terminating processes on user request",  # also said when planning ends on a mistake
@@ -52,6 +53,7 @@ class Brief(logging.Filter):
 
     def __init__(self, workflow: Workflow, screen: logging.StreamHandler) -> None:
         self.workflow, self.screen = workflow, screen
+        self._has_counted = False
 
     def filter(self, record: logging.LogRecord) -> bool:
         facts, event = vars(record), getattr(record, "event", None)
@@ -65,8 +67,11 @@ class Brief(logging.Filter):
             undone = [job for job in members if not Path(job["output"][0]).exists()]
             logs = [log for job in undone for log in job["log"]]
             lines = self._failure(record.msg, [*logs, *facts["aux_logs"]])
-        elif event == LogEvent.RUN_INFO:  # the count of jobs by rule
-            return self.workflow.dryrun
+        elif event == LogEvent.RUN_INFO:  # the count of jobs by rule, which a dry run gives twice
+            is_repeat, self._has_counted = self._has_counted, True
+            return self.workflow.dryrun and is_repeat
+        elif str(record.msg).startswith("The run involves checkpoint"):
+            lines = ["The rest is planned from the data. To see it, first run `--until manifest`."]
         else:
             return event not in ROUTINE_EVENTS and not str(record.msg).startswith(ROUTINE_LINES)
         self.screen.stream.write("".join(f"{line}\n" for line in lines))

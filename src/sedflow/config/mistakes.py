@@ -45,6 +45,8 @@ def invalid(
                 inner, problem = [*inner, "kind"], unknown("kind", each["ctx"]["tag"], kinds)
             case "value_error":
                 problem = f"{each['ctx']['error']}."
+            case "string_type" if isinstance(each["input"], int | float):
+                problem = f"expected text, but YAML reads {each['input']}. Put it in quotes."
             case "tuple_type":
                 problem = f"expected a list, such as [{each['input']}]."
             case "model_type" | "model_attributes_type":
