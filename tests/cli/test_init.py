@@ -110,7 +110,8 @@ def test_a_study_with_odd_names_moves_with_its_data(capsys):
 
 
 @pytest.mark.parametrize(
-    ("place", "chosen"), [("audio", None), ("weak/tags", "weak/tags"), ("weak/clips", "weak")]
+    ("place", "chosen"),
+    [("audio", None), ("weak/tags", "weak/tags"), ("weak/clips", "weak/clips"), ("weak", "weak")],
 )
 def test_tagged_recordings_are_found(place, chosen):
     record(Path(place, "t.wav"))

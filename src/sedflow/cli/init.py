@@ -7,6 +7,7 @@ import math
 import os
 import shlex
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, get_args
 
@@ -133,8 +134,16 @@ def _find_tagged_audio(settings: Folder) -> Folder:
                 most, best = count, folder
     if best == settings.audio:
         return settings
+    best = _narrowed(best, names)
     print(f"The tagged recordings are in {best}.\n")
     return settings.model_copy(update={"tagged_audio": best})
+
+
+def _narrowed(folder: Path, names: Collection[str]) -> Path:
+    """The innermost folder that serves as well, or `--unlisted` would take in all around it."""
+    found = pair(names, list_audio(folder)).matched
+    inner = folder / os.path.commonpath([Path(each).parent for each in found.values()] or [""])
+    return inner if pair(names, list_audio(inner)).matched.keys() == found.keys() else folder
 
 
 def _tell(findings: Findings, study: Path) -> None:
