@@ -142,7 +142,7 @@ def _find_tagged_audio(settings: Folder) -> Folder:
 def _narrowed(folder: Path, names: Collection[str]) -> Path:
     """The innermost folder that serves as well, or `--unlisted` would take in all around it."""
     found = pair(names, list_audio(folder)).matched
-    inner = folder / os.path.commonpath([Path(each).parent for each in found.values()] or [""])
+    inner = folder / os.path.commonpath([Path(each).parent for each in found.values()] or [Path()])
     return inner if pair(names, list_audio(inner)).matched.keys() == found.keys() else folder
 
 
