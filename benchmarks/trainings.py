@@ -12,7 +12,7 @@ from statistics import median
 
 import numpy as np
 
-from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, Manifest, Recording
+from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.events import Event
 from sedflow.grid import TimeGrid
 from sedflow.store import Store, write_store
@@ -31,10 +31,10 @@ MODELS = {
 }
 
 
-def random_data(folder: Path, width: int, clips: int, parts: tuple[str, ...]) -> Data:
+def random_data(folder: Path, width: int, parts: tuple[str, ...]) -> Data:
     """Clips of 628 frames. Each has six events, of lengths spread around a second."""
     random, manifest = np.random.default_rng(0), Manifest([], CLASSES, {})
-    for number in range(clips):
+    for number in range(120):
         part = parts[number % len(parts)]
         recording = Recording(part, f"{number}", "", "", FRAMES * GRID.hop_s, 16_000, 1, 1)
         manifest.recordings.append(recording)
@@ -47,13 +47,14 @@ def random_data(folder: Path, width: int, clips: int, parts: tuple[str, ...]) ->
     return Data(manifest.recordings, manifest, Store(folder))
 
 
-def ours(kind: str, threads: int, folder: Path, clips: int = 120) -> list[float]:
+def ours(kind: str, threads: int, folder: Path) -> list[float]:
     start_keras(threads, gpu=False, mixed_precision=True)
     from sedflow.training.trainer import TASKS, Trainer
 
     model = MODELS[kind]
-    shape = (128, clips, TRAINING_PARTS) if model.learns_from_tags else (108, clips, (STRONG,))
-    Trainer().train(TASKS[model.kind](model, random_data(folder, *shape), 0), None, None, folder)
+    width = 128 if isinstance(model, settings.MeanTeacher) else 108
+    data = random_data(folder, width, model.learns_from)
+    Trainer().train(TASKS[model.kind](model, data, 0), None, None, folder)
     return list(np.genfromtxt(folder / "curve.tsv", names=True)["seconds"])
 
 
@@ -62,7 +63,7 @@ def plain_keras(kind: str, threads: int, folder: Path) -> list[float]:
     os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS=str(threads))
     import keras
 
-    events = random_data(folder, 108, 120, (STRONG,)).event_frames()
+    events = random_data(folder, 108, (STRONG,)).event_frames()
     frames, labels = [each for each, _ in events], np.array([label for _, label in events])
     if kind == "mlp":
         inputs, labels = np.concatenate(frames), labels.repeat([len(each) for each in frames])

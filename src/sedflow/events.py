@@ -5,6 +5,10 @@ from typing import NamedTuple
 
 from sedflow.files import read_json, write_json
 
+# A detection hits an event if its onset is within the collar, and its offset within the larger of
+# the collar and this fraction of the event's length.
+COLLAR_S, OFFSET_FRACTION = 0.2, 0.2
+
 
 class Event(NamedTuple):
     """Times are in seconds. Only a detected event has a confidence."""

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from support.toy import MODELS
 
-from sedflow.datasets.manifest import STRONG
 from sedflow.errors import UserError
 from sedflow.files import read_json
 from sedflow.training import loop
@@ -14,8 +13,7 @@ from sedflow.training.trainer import TASKS, Trainer
 
 def make_task(kind, data, seed=0, **changes):
     model = MODELS[kind].model_copy(update=changes)
-    if not model.learns_from_tags:
-        data = replace(data, recordings=data.manifest.part(STRONG))
+    data = replace(data, recordings=data.manifest.part(*model.learns_from))
     return TASKS[kind](model, data, seed)
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from sedflow.errors import UserError
-from sedflow.events import EventTable
+from sedflow.events import COLLAR_S, OFFSET_FRACTION, EventTable
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_labels, recording_name
 from sedflow.phrases import listed
 from sedflow.scoring.counts import score
-from sedflow.scoring.results import COLLAR_S, OFFSET_FRACTION, SEGMENT_S, Result
+from sedflow.scoring.results import SEGMENT_S, Result
 
 COLUMNS = {
     "event_f1": "Event F1",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-COLLAR_S, OFFSET_FRACTION = 0.2, 0.2
+from sedflow.events import COLLAR_S, OFFSET_FRACTION
 
 
 def partners(true: np.ndarray, detected: np.ndarray) -> np.ndarray:

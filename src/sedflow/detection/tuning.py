@@ -93,9 +93,8 @@ class Timeline:
         """Counts of (classes, rules, events or seconds, hits or true or detected, folds)."""
         counts: list[list[list[np.ndarray]]] = [[] for _ in self.true]
         for marking, columns in product(self.markings, track_columns(len(counts), exclusive)):
-            edges, sums = boxes(
-                *marking.mark(self.heads, columns), self.heads["frames"][:, columns]
-            )
+            active, cuts = marking.mark(self.heads, columns)
+            edges, sums = boxes(active, cuts, self.heads["frames"][:, columns])
             winners = sums.argmax(axis=1)
             for index, (true, own) in enumerate(
                 zip(self.true[columns], counts[columns], strict=True)

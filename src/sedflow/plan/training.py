@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import Resources, System
-from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
+from sedflow.datasets.manifest import STRONG
 from sedflow.datasets.splits import Split
 from sedflow.errors import UserError
 from sedflow.features.settings import Features
@@ -22,11 +22,6 @@ class Member:
     name: str
     features: Features
     model: Model
-
-    @property
-    def parts(self) -> tuple[str, ...]:
-        """What it learns from."""
-        return TRAINING_PARTS if self.model.learns_from_tags else (STRONG,)
 
 
 def members_of(name: str, system: System, data: DatasetPlan) -> list[Member]:
@@ -79,7 +74,7 @@ class Trainer:
     def final(self, member: Member, how: str) -> list[Job]:
         """The jobs whose networks go into the detector."""
         if not self.data.folds:
-            if member.parts == (STRONG,):
+            if member.model.learns_from == (STRONG,):
                 raise UserError(
                     f"System {member.name} learns only from events with times, and dataset "
                     f"{self.data.name} has only tags. Give it `labels`, or use the system default."
@@ -104,8 +99,8 @@ class Trainer:
         details += ["stopped on the test fold"] * (splits[0].stop_on == "test-fold")
         arguments: dict[str, Any] = {
             "model": model,
-            "manifest": data.view([], labelled=member.parts),
-            "stores": data.stores(member.features, member.parts, member.name),
+            "manifest": data.view([], labelled=member.model.learns_from),
+            "stores": data.stores(member.features, member.model.learns_from, member.name),
             "splits": splits,
             "seed": self.seed,
         }

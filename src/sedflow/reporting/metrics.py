@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
+from sedflow.events import COLLAR_S, OFFSET_FRACTION
 from sedflow.reporting.sheet import Figure
 from sedflow.scoring.bootstrap import Estimate
-from sedflow.scoring.results import COLLAR_S, OFFSET_FRACTION, SEGMENT_S
+from sedflow.scoring.results import SEGMENT_S
 
 _EVENTS = (
     f"An event is right if its onset is within {COLLAR_S * 1000:g} ms, and its offset within the "

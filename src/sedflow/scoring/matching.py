@@ -10,9 +10,9 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 
 from sedflow.errors import UserError
-from sedflow.events import Event
+from sedflow.events import COLLAR_S, OFFSET_FRACTION, Event
 from sedflow.scoring.library import EventBasedMetrics, bipartite_match
-from sedflow.scoring.results import COLLAR_S, OFFSET_FRACTION, Tally
+from sedflow.scoring.results import Tally
 
 MAX_NEAR_ONSETS = 1000  # detections that start within one reference's collar
 _REACH_S = COLLAR_S + 1e-6  # so that rounding is sed_eval's to decide

@@ -13,8 +13,6 @@ import numpy as np
 from sedflow.files import write_text
 
 SEGMENT_S = 1.0
-COLLAR_S = 0.2
-OFFSET_FRACTION = 0.2  # of the reference's length; the offset gets the larger of this and a collar
 
 Metric = Literal[
     "event_f1",

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
 from sedflow.settings import Settings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -12,7 +13,7 @@ Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
 class AnyModel(Settings):
-    learns_from_tags: ClassVar[bool] = False  # and from unlabelled audio
+    learns_from: ClassVar[tuple[str, ...]] = (STRONG,)  # parts of a dataset
 
     @property
     def stops_early(self) -> bool:
@@ -69,7 +70,7 @@ class Lstm(Trained):
 class MeanTeacher(Trained):
     """What the DCASE 2020 baseline and Yao's models share."""
 
-    learns_from_tags = True
+    learns_from = TRAINING_PARTS
 
     window_frames: WindowFrames = 628
     filters: Widths = (16, 32, 64, 128, 128, 128, 128)
@@ -104,6 +105,7 @@ class DenseCrnn(MeanTeacher):
     """Each entry of `cells` is a stage, trained with all the earlier ones frozen."""
 
     kind: Literal["dense-crnn"] = "dense-crnn"
+    patience_epochs: None = None  # its learning rate follows a fixed schedule
     cells: Widths = (128,)
     layers_per_stage: PositiveInt = 1
     epochs: PositiveInt = 512
@@ -123,9 +125,10 @@ class DenseCrnn(MeanTeacher):
 class Compact(Trained):
     """The network of the `default` system. What is None is chosen from the training data."""
 
-    learns_from_tags = True
+    learns_from = TRAINING_PARTS
 
     kind: Literal["compact"] = "compact"
+    patience_epochs: None = None  # its learning rate follows a fixed schedule
     window_frames: WindowFrames | None = None
     epoch_steps: PositiveInt | None = None
     epochs: PositiveInt = 20

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from statistics import mean
 
-from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, Manifest
+from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.splits import Split
 from sedflow.files import read_json
 from sedflow.store import Store
@@ -32,12 +32,13 @@ def train(
     from sedflow.training.trainer import TASKS, Trainer
 
     dataset, store, trainer = Manifest.load(manifest), Store(*stores), Trainer(gpu)
-    parts = TRAINING_PARTS if model.learns_from_tags else (STRONG,)
     for split in splits:
         folder = progress / split.name
         if not (folder / "summary.json").exists():
             training, stopping = split.divide(dataset, seed)
-            data = Data([each for each in training if each.part in parts], dataset, store)
+            data = Data(
+                [each for each in training if each.part in model.learns_from], dataset, store
+            )
             data.require_events()
             held_out = Data(stopping, dataset, store)
             task = TASKS[model.kind](model, data, seed * 1000 + (split.fold or 0))

@@ -10,7 +10,7 @@ from sedflow.training.networks.recurrent import BiGru
 from sedflow.training.settings import Compact
 
 
-def compact(model: Compact, width: int, classes: int, with_tags: bool) -> keras.Model:
+def compact(model: Compact, width: int, classes: int, with_tags: bool, timed: bool) -> keras.Model:
     features = keras.Input((model.window, width))
     picture = Contrast()(Picture()(Standardise()(features)))
     for block, filters in enumerate(model.filters):
@@ -21,7 +21,7 @@ def compact(model: Compact, width: int, classes: int, with_tags: bool) -> keras.
     frames = Dropout(model.dropout)(Frames(average=False)(picture))
     frames = layers.Dense(2 * model.cells, "relu")(frames)
     frames = Dropout(model.dropout)(layers.Add()([frames, BiGru(model.cells)(frames)]))
-    edges = {head: class_scores(frames, classes, head) for head in ("onsets", "offsets")}
+    edges = {head: class_scores(frames, classes, head) for head in ("onsets", "offsets") if timed}
     if not with_tags:
         return keras.Model([features], edges | {"frames": class_scores(frames, classes, "scores")})
     valid = keras.Input((model.window // model.pooling, 1))

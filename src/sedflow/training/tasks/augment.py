@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sedflow.training.tasks.windows import TIMED_LABELS, Batch
+from sedflow.training.tasks.base import Batch
+from sedflow.training.tasks.windows import TIMED_LABELS
 
 DB_TO_LOG_POWER = np.float32(np.log(10) / 10)
 

@@ -44,7 +44,9 @@ class CompactTask(MixedTask[Compact]):
 
     def network(self) -> keras.Model:
         with_tags = bool(self.data.manifest.tags)
-        return compact(self.model, self.data.width, self.classes, with_tags)
+        return compact(
+            self.model, self.data.width, self.classes, with_tags, bool(self.sizes[STRONG])
+        )
 
     def learner(self) -> Learner:
         loss = WindowLoss(*self.labelled, self.sizes[STRONG])

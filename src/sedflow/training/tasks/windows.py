@@ -8,8 +8,8 @@ from sedflow.datasets.manifest import STRONG
 from sedflow.events import Event
 from sedflow.grid import TimeGrid
 from sedflow.training.data import Data
+from sedflow.training.tasks.base import Batch
 
-Batch = dict[str, np.ndarray]
 TIMED_LABELS = ("frames", "onsets", "offsets")
 
 
