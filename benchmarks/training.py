@@ -22,9 +22,10 @@ def step(who: str, kind: str) -> Usage:
 
 
 def rows() -> Iterator[Row]:
-    for kind in ("mlp", "rnn"):
-        ours, peer = epoch("sedflow", kind, 1), epoch("keras", kind, 1)
-        yield Row.of(f"an epoch of the {kind.upper()}, one thread", "`Model.fit`", ours, peer, 2)
+    for kind, threads in (("mlp", 1), ("mlp", 2), ("rnn", 1)):
+        ours, peer = epoch("sedflow", kind, threads), epoch("keras", kind, threads)
+        work = f"an epoch of the {kind.upper()}, {threads} thread(s)"
+        yield Row.of(work, "`Model.fit`", ours, peer, 2)
     for kind, name in {"baseline": "baseline", "yao": "Yao's Model I"}.items():
         work, ours = f"a mean-teacher step, {name}", step("sedflow", kind)
         yield Row.of(work, "PyTorch, float32", ours, step("torch", kind), 5)
