@@ -18,10 +18,8 @@ M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
 def start_keras(threads: int, gpu: bool, mixed_precision: bool) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # Two operations side by side, such as the student's and the teacher's, beat sharing each one.
-    lanes = min(2, threads)
-    os.environ["TF_NUM_INTEROP_THREADS"] = str(lanes)
-    os.environ["TF_NUM_INTRAOP_THREADS"] = str(threads // lanes)
+    # Operations side by side are a little faster, but then no two runs give the same weights.
+    os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS="1")
     if not gpu:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     _keep_freed_memory()
