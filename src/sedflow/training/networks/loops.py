@@ -84,11 +84,13 @@ def gru_states(projected: Tensor, loop: Tensor, bias: Tensor) -> WithGradient:
         by_update = (before - new) * update * (1 - update)
         by_reset = by_new * own_n * reset * (1 - reset)
         by_own = ops.stack([by_update, by_reset, by_new * reset], axis=3)
-        transposed = ops.transpose(loop, (0, 2, 1))
+        # TensorFlow would merge two additions into one whose order, on several threads, varies
+        # from run to run. It leaves a subtraction alone.
+        negated = -ops.transpose(loop, (0, 2, 1))
 
         def back(error: Tensor, own: Tensor, kept: Tensor, slopes: Tensor) -> Tensor:
             at_gates = ops.reshape(ops.expand_dims(error, 2) * slopes, (ways, -1, 3 * cells))
-            return own + error * kept + ops.matmul(at_gates, transposed)
+            return own + error * kept - ops.matmul(at_gates, negated)
 
         given = upstream[-1], _later(update), _later(by_own)
         errors = _states(back, states[0], *given, reverse=True)
