@@ -1,7 +1,13 @@
+import keras
 import numpy as np
 import pytest
+import soundfile
 from support.toy import MODELS
 
+from sedflow.config.presets import presets
+from sedflow.detection.rules import ClassRule, FrameRule, Scores
+from sedflow.events import Event
+from sedflow.features.extract import extract
 from sedflow.training.checkpoint import read_variables
 from sedflow.training.graph import Graph
 from sedflow.training.networks.dcase2020 import baseline_crnn, dense_crnn
@@ -95,3 +101,25 @@ def test_unlabelled_windows_reach_the_consistency_loss(data):
     task, learner = start(STAGE_1, data, consistency_on="unlabelled", consistency_weight=1e4)
     batch = task.batch(9)
     assert float(learner(batch)) > float(learner(batch | {"consistency": 0 * batch["consistency"]}))
+
+
+def test_a_click_at_five_seconds_comes_out_at_five_seconds(tmp_path):
+    """Through the paper's features, the encoder's poolings, the labels and the decoder."""
+    audio = np.zeros(160_000)
+    audio[80_000] = 1
+    soundfile.write(tmp_path / "click.wav", audio, 16_000)
+    settings = presets().settings("features", "desed-logmel")
+    features = np.concatenate(list(extract(tmp_path / "click.wav", settings)))
+
+    network = dense_crnn(DenseCrnn(filters=(3, 3), cells=(2,)), 128, 1)
+    for layer in network.layers:
+        if layer.name.startswith("block"):  # leaves the shortcuts and the poolings
+            layer.set_weights([np.zeros_like(each) for each in layer.get_weights()])
+    encoder = keras.Model(network.inputs[0], network.get_layer("stage0_gru0").input)
+    levels = np.array(encoder(features[None]))[0, :, :1]
+
+    grid, loudest = settings.grid.pooled(4), levels == levels.max()
+    np.testing.assert_array_equal(grid.roll([Event(5, 5, "click")], ["click"], 157), loudest)
+    scores = Scores([loudest[:, None] * 1.0], grid, ["frames"], ["click"], 10.0)
+    (event,) = FrameRule(classes=[ClassRule()]).events(scores)
+    assert event.onset < 5 < event.offset < event.onset + 0.064
