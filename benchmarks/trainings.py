@@ -63,7 +63,7 @@ def plain_keras(kind: str, threads: int, folder: Path) -> list[float]:
     os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS=str(threads))
     import keras
 
-    events = random_data(folder, 108, (STRONG,)).event_frames()
+    events = random_data(folder, 108, (STRONG,)).event_frames
     frames, labels = [each for each, _ in events], np.array([label for _, label in events])
     if kind == "mlp":
         inputs, labels = np.concatenate(frames), labels.repeat([len(each) for each in frames])

@@ -59,13 +59,11 @@ def dry_run(folder: Path, paper: str) -> Row:
     return Row.of(f"a dry run of {paper}, {jobs} jobs", ONE_RULE, ours, peer, 1 / 3)
 
 
-def whole_experiment(folder: Path, config: dict) -> Iterator[Row]:
-    """The demo, under `config`."""
+def whole_experiment(folder: Path) -> Iterator[Row]:
     usages = {}
     for cores in ("1", "2"):
         study = Study(folder / f"cores-{cores}")
         study.folder.mkdir()
-        study.write_config(config)
         logging_imports = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
         usages[cores] = time_command(study.command("--cores", cores, "demo"), env=logging_imports)
     yield Row.of("the demo, `--cores 2`", "`--cores 1`", usages["2"], usages["1"], 1.7)
@@ -93,4 +91,4 @@ def rows() -> Iterator[Row]:
         folder = Path(name)
         yield from (nothing_to_do(folder, clips) for clips in (8, MANY_CLIPS))
         yield from (dry_run(folder, paper) for paper in PAPERS)
-        yield from whole_experiment(folder, {})
+        yield from whole_experiment(folder)

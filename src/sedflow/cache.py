@@ -1,12 +1,19 @@
 """Where the files of a job live, relative to the study's folder."""
 
+import hashlib
+import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 RESULTS = Path("results")
 CACHE = RESULTS / "cache"
 LINKED_PACKAGE = CACHE / "python" / "sedflow"
 DIGEST_LENGTH = 16
+
+
+def digest_of(value: Any) -> str:
+    """Of plain data."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 class Slot(NamedTuple):

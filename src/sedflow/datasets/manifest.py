@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from sedflow.events import EventTable, load_events, save_events
@@ -56,6 +57,14 @@ class Manifest:
         for recording in self.part(*TRAINING_PARTS):
             seconds[recording.sample_rate_hz] += recording.duration_s
         return max(sorted(seconds), key=seconds.__getitem__)
+
+    def median_lengths_s(self, recordings: list[Recording]) -> dict[str, float]:
+        """Of each class that has events in these recordings."""
+        lengths = defaultdict(list)
+        for recording in recordings:
+            for event in self.events.get(recording.name, []):
+                lengths[event.label].append(event.offset - event.onset)
+        return {label: median(each) for label, each in lengths.items()}
 
     def save(self, folder: Path) -> None:
         write_json(folder / "recordings.json", self.recordings)

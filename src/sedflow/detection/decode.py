@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from sedflow.datasets.manifest import STRONG, Manifest
 from sedflow.datasets.splits import Split
@@ -49,16 +48,16 @@ def decode(
 
 
 def _smoothed(store: Store, name: str, rule: SegmentRule | FrameRule) -> Iterator[np.ndarray]:
-    sizes = [each.median_frames | 1 for each in rule.classes] if isinstance(rule, FrameRule) else []
-    for window, part in windows(store.blocks(name), BLOCK_FRAMES, 2 * max(sizes, default=0)):
+    if isinstance(rule, SegmentRule):
+        yield from (block[:, store.about["heads"].index("frames")] for block in store.blocks(name))
+        return
+    from scipy.ndimage import median_filter  # slow to import, and most of a paper's jobs need none
+
+    sizes = [each.median_frames | 1 for each in rule.classes]
+    for window, part in windows(store.blocks(name), BLOCK_FRAMES, 2 * max(sizes)):
         heads = dict(zip(store.about["heads"], window.transpose(1, 0, 2), strict=True))
-        if isinstance(rule, SegmentRule):
-            yield heads["frames"][part]
-            continue
-        columns = [
-            median_filter(np.pad(each.own_scores(heads, column), size, "symmetric"), size)[
-                size:-size
-            ]
-            for column, (each, size) in enumerate(zip(rule.classes, sizes, strict=True))
-        ]
+        columns = []
+        for column, (each, size) in enumerate(zip(rule.classes, sizes, strict=True)):
+            padded = np.pad(each.own_scores(heads, column), size, "symmetric")
+            columns.append(median_filter(padded, size)[size:-size])
         yield np.stack(columns, axis=1)[part]

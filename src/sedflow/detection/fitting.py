@@ -1,7 +1,6 @@
 """From a decoder's settings to the rule for one split."""
 
 from pathlib import Path
-from statistics import median
 
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.splits import Split
@@ -46,9 +45,6 @@ def _median_frames(
                 f"`median_frames` must name exactly these classes: {', '.join(manifest.classes)}."
             )
         return [given[label] for label in manifest.classes]
-    lengths_s: dict[str, list[float]] = {label: [] for label in manifest.classes}
-    for recording in split.allowed(manifest):
-        for event in manifest.events.get(recording.name, []):
-            lengths_s[event.label].append(event.offset - event.onset)
-    thirds = (grid.frames_in(median(each or [0]) / 3) | 1 for each in lengths_s.values())
+    lengths_s = manifest.median_lengths_s(split.allowed(manifest))
+    thirds = (grid.frames_in(lengths_s.get(label, 0) / 3) | 1 for label in manifest.classes)
     return [min(max(each, SHORTEST_MEDIAN_FRAMES), LONGEST_MEDIAN_FRAMES) for each in thirds]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sedflow.detection.network import Blocks, Network
+from sedflow.detection.network import Network
 from sedflow.errors import UserError
-from sedflow.features.blocks import overlapping
+from sedflow.features.blocks import Blocks, overlapping
 from sedflow.store import Store, write_store
 
 FLOOR = 1e-30  # keeps the logarithm finite

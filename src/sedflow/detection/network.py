@@ -1,6 +1,6 @@
 """Runs an exported network over a stream of features."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -9,9 +9,9 @@ import numpy as np
 from sedflow.detection.cores import Cores
 from sedflow.detection.runtime import open_session
 from sedflow.detection.windowing import Windowing, even_pieces, windows
+from sedflow.features.blocks import Blocks
 from sedflow.files import read_json
 
-Blocks = Iterable[np.ndarray]
 FEWEST_FRAMES = 16  # that every kind of layer can take
 TASK_FRAMES = 512  # shorter windows are not worth handing to a thread singly
 

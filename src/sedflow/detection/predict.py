@@ -8,8 +8,9 @@ from sedflow.datasets.splits import Split
 from sedflow.detection.activity import load_segments
 from sedflow.detection.cores import Cores
 from sedflow.detection.fusion import fused_scores
-from sedflow.detection.network import Blocks, Network, exported_networks
+from sedflow.detection.network import Network, exported_networks
 from sedflow.detection.vad import frames_of
+from sedflow.features.blocks import Blocks
 from sedflow.store import Store, write_store
 
 

@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
+from sedflow.cache import digest_of
 from sedflow.config.schema import Archive
 from sedflow.errors import UserError
 from sedflow.finding import name_recordings
-from sedflow.plan.jobs import Identified, Job, digest_of
+from sedflow.plan.jobs import Identified, Job
 from sedflow.plan.shards import in_shards
 from sedflow.publishing import checksums
 

@@ -1,7 +1,5 @@
 """A job, and its identity: the stage, its arguments, the jobs it follows and the code it uses."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,13 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sedflow.cache import DIGEST_LENGTH, Slot
+from sedflow.cache import Slot, digest_of
 from sedflow.plan.code import code_digests
-
-
-def digest_of(value: Any) -> str:
-    """Of plain data."""
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from contextlib import suppress
 from pathlib import Path
 
-from sedflow.cache import CACHE, RESULTS, Slot, planned_slots
+from sedflow.cache import CACHE, RESULTS, Slot, digest_of, planned_slots
 from sedflow.config.schema import Study
 from sedflow.errors import UserError
 from sedflow.files import read_json, write_json
 from sedflow.plan.archive import archive_job
 from sedflow.plan.dataset import DatasetPlan, manifest_job
 from sedflow.plan.experiment import ExperimentPlan
-from sedflow.plan.jobs import Identified, Inside, Job, ancestry, digest_of
+from sedflow.plan.jobs import Identified, Inside, Job, ancestry
 
 CLEAN = "clean"
 KEPT_STAGES = ("assemble", CLEAN)  # no detector is ever removed

@@ -1,14 +1,12 @@
 """What a report was made from, and what that cost."""
 
-import hashlib
-import json
 import platform
 from collections import defaultdict
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
+from sedflow.cache import digest_of
 from sedflow.datasets.manifest import TRAINING_PARTS, Manifest
 from sedflow.files import read_json
 from sedflow.reporting.sheet import Figure, Line, Sheet
@@ -42,8 +40,8 @@ def data_sheet(manifests: dict[str, Manifest]) -> Sheet:
                         "Missing": Figure(len(manifest.missing.get(part, []))),
                         "Minutes": Figure(sum(each.duration_s for each in recordings) / 60, 1),
                         "Events": Figure(sum(map(len, events))),
-                        "Audio checksum": _digest([(r.filename, r.checksum) for r in recordings]),
-                        "Label checksum": _digest([events, tags]),
+                        "Audio checksum": digest_of([(r.filename, r.checksum) for r in recordings]),
+                        "Label checksum": digest_of([events, tags]),
                     }
                 )
     note = "A checksum is the start of a SHA-256 over all of a part's files, or all of its labels."
@@ -71,7 +69,3 @@ def usage_sheet(jobs: list[Path]) -> Sheet:
         "A cached job counts with what it cost when it ran."
     )
     return Sheet.of("Time and memory", lines, [note])
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

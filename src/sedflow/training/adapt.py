@@ -4,8 +4,6 @@ Each choice is one of a few steps, so that correcting some labels seldom changes
 """
 
 import math
-from collections import defaultdict
-from statistics import median
 
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, Manifest
 from sedflow.features.settings import Features, MelFeatures
@@ -22,11 +20,7 @@ USUAL_HOURS, USUAL_EPOCH_STEPS = 0.4, 60
 
 def typical_lengths_s(manifest: Manifest) -> list[float]:
     """Each class's median event length; with tags alone, a second."""
-    lengths = defaultdict(list)
-    for recording in manifest.part(STRONG):
-        for event in manifest.events[recording.name]:
-            lengths[event.label].append(event.offset - event.onset)
-    return [median(each) for each in lengths.values()] or [1.0]
+    return list(manifest.median_lengths_s(manifest.part(STRONG)).values()) or [1.0]
 
 
 def adapt_features(manifest: Manifest) -> MelFeatures:

@@ -18,7 +18,7 @@ M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
 def start_keras(threads: int, gpu: bool, mixed_precision: bool) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # Operations side by side are a little faster, but then no two runs give the same weights.
+    # One operation at a time: only that way are runs known to repeat exactly.
     os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS="1")
     if not gpu:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"

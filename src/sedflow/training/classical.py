@@ -33,10 +33,11 @@ def fit(
             [each for each in split.allowed(dataset) if each.part == STRONG], dataset, store
         )
         data.require_events()
-        last = _mixtures(model, data, seed) if isinstance(model, Gmm) else _constant(data)
+        scaling = data.scaling()
+        last = _mixtures(model, data, scaling, seed) if isinstance(model, Gmm) else _constant(data)
         layers = [
             Layer("features", "InputLayer", [], {}, {}),
-            Layer("scaled", "Standardise", ["features"], {}, data.scaling()),
+            Layer("scaled", "Standardise", ["features"], {}, scaling),
             last,
         ]
         Graph(layers, {"frames": last.name}).save(output / split.name / "network-1.npz")
@@ -45,9 +46,9 @@ def fit(
         write_json(output / split.name / "windowing.json", windowing.model_dump())
 
 
-def _mixtures(model: Gmm, data: Data, seed: int) -> Layer:
+def _mixtures(model: Gmm, data: Data, scaling: dict[str, np.ndarray], seed: int) -> Layer:
     """For each class, one mixture of its frames and one of the other frames of its recordings."""
-    classes, scaling = data.manifest.classes, data.scaling()
+    classes = data.manifest.classes
     rolls = {
         name: data.store.grid.roll(data.manifest.events[name], classes, len(data.store[name]))
         for name in data.names(STRONG)

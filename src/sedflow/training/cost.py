@@ -4,7 +4,7 @@ import math
 
 from sedflow.datasets.manifest import STRONG, Manifest
 from sedflow.features.settings import Features
-from sedflow.training.settings import Compact, DenseCrnn, Gmm, MeanTeacher, Model, Trained
+from sedflow.training.settings import Compact, Gmm, MeanTeacher, Model, Trained
 
 BASE_MB, BASE_MINUTES = 2000, 10
 SECONDS_A_FRAME = {
@@ -23,15 +23,13 @@ def training_cost(model: Model, features: Features, manifest: Manifest) -> tuple
     frames = features.grid.frames_in(sum(each.duration_s for each in manifest.part(STRONG)))
     if not isinstance(model, Trained):
         return BASE_MB, BASE_MINUTES + (len(manifest.classes) if isinstance(model, Gmm) else 0)
-    batch_frames, epochs = 0, model.epochs
+    batch_frames = 0
     if isinstance(model, MeanTeacher):
         rows = model.batch_strong + model.batch_tagged + model.batch_unlabelled
         batch_frames = rows * model.window_frames
         frames = batch_frames * model.epoch_steps
-    if isinstance(model, DenseCrnn) and model.previous_stage():
-        epochs = model.later_stage_epochs
     if isinstance(model, Compact):
         batch_frames = model.batch_windows * model.window
         frames = batch_frames * (model.epoch_steps or 0)
-    minutes = epochs * frames * SECONDS_A_FRAME[model.kind] / 60
+    minutes = model.stage_epochs * frames * SECONDS_A_FRAME[model.kind] / 60
     return BASE_MB + math.ceil(batch_frames * MB_A_BATCH_FRAME), BASE_MINUTES + math.ceil(minutes)

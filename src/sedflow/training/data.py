@@ -1,6 +1,7 @@
 """The recordings that a model learns from, with their features and labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Data:
     def names(self, part: str) -> list[str]:
         return [recording.name for recording in self.recordings if recording.part == part]
 
+    @cached_property
     def event_frames(self) -> list[tuple[np.ndarray, int]]:
         """Each labelled event's features, as a view of the store, and the number of its class."""
         classes = {label: number for number, label in enumerate(self.manifest.classes)}

@@ -11,7 +11,8 @@ import keras
 from tqdm import tqdm
 
 from sedflow.errors import UserError
-from sedflow.files import write_json, write_text
+from sedflow.files import write_json
+from sedflow.labels.spreadsheet import write_tsv
 from sedflow.training.checkpoint import Checkpoint, read_variables, write_variables
 from sedflow.training.data import Data
 from sedflow.training.graph import Graph
@@ -28,16 +29,15 @@ def run_training(task: Task, learner: Learner, held_out: Data | None, folder: Pa
     if done := len(checkpoint.curve):
         write_variables(learner.state + learner.optimizer.variables, checkpoint.state)
         print(f"{epochs.title}: resuming after epoch {done}", file=sys.stderr)
-    if not epochs.finished:
-        learner.fit(
-            ((task.batch(step),) for step in count(done * task.epoch_steps)),
-            initial_epoch=done,
-            epochs=task.epochs,
-            steps_per_epoch=task.epoch_steps,
-            callbacks=[epochs],
-            shuffle=False,
-            verbose=0,
-        )
+    learner.fit(
+        ((task.batch(step),) for step in count(done * task.epoch_steps)),
+        initial_epoch=done,
+        epochs=task.epochs,
+        steps_per_epoch=task.epoch_steps,
+        callbacks=[epochs],
+        shuffle=False,
+        verbose=0,
+    )
     epochs.report()
     if held_out:
         learner.networks[0].set_weights(checkpoint.best)
@@ -99,8 +99,8 @@ class Epochs(keras.callbacks.Callback):
     def report(self) -> None:
         """Whole lines, as several jobs share the screen and each has a log."""
         curve = self.checkpoint.curve
-        lines = [list(curve[0]), *([f"{value:.6g}" for value in row.values()] for row in curve)]
-        write_text(self.folder / "curve.tsv", "".join("\t".join(line) + "\n" for line in lines))
+        rows = ([f"{value:.6g}" for value in row.values()] for row in curve)
+        write_tsv(self.folder / "curve.tsv", list(curve[0]), rows)
         meter = tqdm.format_meter(
             len(curve),
             len(curve) if self.finished else self.task.epochs,

@@ -34,6 +34,11 @@ class Trained(AnyModel):
     def stops_early(self) -> bool:
         return self.patience_epochs is not None
 
+    @property
+    def stage_epochs(self) -> int:
+        """The most that this job trains for."""
+        return self.epochs
+
 
 class Classifier(Trained):
     """What Valenti's two networks share."""
@@ -117,6 +122,10 @@ class DenseCrnn(MeanTeacher):
     mixup_alpha: NonNegativeFloat = 0.2
     time_shift: bool = True
     checkpoints: PositiveInt = 4  # fused; evenly spaced over the last quarter of a stage
+
+    @property
+    def stage_epochs(self) -> int:
+        return self.later_stage_epochs if self.previous_stage() else self.epochs
 
     def previous_stage(self) -> "DenseCrnn | None":
         return self.model_copy(update={"cells": self.cells[:-1]}) if self.cells[1:] else None

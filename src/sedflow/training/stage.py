@@ -46,7 +46,7 @@ def train(
                 summaries = (path for job in epochs_from for path in job.glob("*/summary.json"))
                 task.epochs = round(mean(read_json(path)["best_epoch"] for path in summaries))
             earlier = _last_network(previous / split.name) if previous else None
-            trainer.train(task, held_out if held_out.event_frames() else None, earlier, folder)
+            trainer.train(task, held_out if held_out.event_frames else None, earlier, folder)
         shutil.copytree(
             folder, output / split.name, ignore=shutil.ignore_patterns("checkpoint.npz", ".*")
         )

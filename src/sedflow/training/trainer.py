@@ -38,9 +38,10 @@ class Trainer:
         """A compiled learner at its starting point, with the weights of any earlier stage."""
         keras.utils.set_random_seed(task.seed)
         fresh = task.learner()
-        start = {"standardise": task.data.scaling()}
         if earlier:
             start = {layer.name: layer.weights for layer in earlier.layers}
+        else:
+            start = {"standardise": task.data.scaling()}
         for network in fresh.networks:
             for layer in getattr(network, "network", network).layers:
                 if layer.name in start:

@@ -1,9 +1,8 @@
 """Telling the user which clips are missing, and stopping when they are too many."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 
+from sedflow.cache import digest_of
 from sedflow.datasets.corpora.layout import DOWNLOADS
 from sedflow.datasets.manifest import TRAINING_PARTS
 from sedflow.errors import UserError
@@ -20,7 +19,7 @@ def account_for(
         return []
     rows = [(part, name, why) for part, clips in missing.items() for name, why in clips.items()]
     # Not in the job's output, which is discarded if the job stops.
-    path = DOWNLOADS / f"missing-{hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:8]}.tsv"
+    path = DOWNLOADS / f"missing-{digest_of(rows)[:8]}.tsv"
     write_tsv(path, ["part", "filename", "reason"], rows)
 
     notes, shortfalls = [], []

@@ -46,7 +46,7 @@ class Task(ABC, Generic[Model]):
     def __init__(self, model: Model, data: Data, seed: int) -> None:
         self.model, self.data, self.seed = model, data, seed
         self.classes = len(data.manifest.classes)
-        self.epochs = model.epochs
+        self.epochs = model.stage_epochs
 
     @property
     @abstractmethod

@@ -40,7 +40,7 @@ class FrameTask(Task[Mlp]):
 
     def __init__(self, model: Mlp, data: Data, seed: int) -> None:
         super().__init__(model, data, seed)
-        self.events = data.event_frames()
+        self.events = data.event_frames
         frames = sum(len(features) for features, _ in self.events)
         self.buffers = math.ceil(frames / BUFFER_FRAMES)
         calls = math.ceil(frames / self.buffers / model.batch_frames / self.steps_per_call)
@@ -63,7 +63,7 @@ class FrameTask(Task[Mlp]):
         return {key: values[rows] for key, values in buffer.items()}
 
     def stop_loss(self, learner: Learner, held_out: Data) -> float:
-        events = held_out.event_frames()
+        events = held_out.event_frames
         parts = math.ceil(sum(len(features) for features, _ in events) / 8192)
         return mean_loss(learner, (_frames(events, part, parts) for part in range(parts)))
 
@@ -116,7 +116,7 @@ class SequenceTask(Task[Rnn]):
     def _pieces(self, data: Data) -> list[Piece]:
         return [
             (frames[start:stop], label)
-            for frames, label in data.event_frames()
+            for frames, label in data.event_frames
             for start, stop in even_pieces(0, len(frames), self.model.sequence_frames)
         ]
 

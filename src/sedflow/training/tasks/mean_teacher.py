@@ -75,11 +75,6 @@ class BaselineTask(MeanTeacherTask[BaselineCrnn]):
 
 
 class DenseTask(MeanTeacherTask[DenseCrnn]):
-    def __init__(self, model: DenseCrnn, data: Data, seed: int) -> None:
-        super().__init__(model, data, seed)
-        if model.previous_stage():
-            self.epochs = model.later_stage_epochs
-
     def network(self) -> keras.Model:
         return dcase2020.dense_crnn(self.model, self.data.width, self.classes)
 
