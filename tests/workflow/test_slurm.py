@@ -78,6 +78,8 @@ def interrupted(cluster, folder):
         wait_for(lambda: any(progress.glob(f"*/{fold}/checkpoint.npz")) or running.done())
         job = of_training(cluster.jobs(study))[-1]["JobId"]
         cluster.ask("scancel", "--signal=STOP", job)
+        # If SLURM records the stop after a cancellation, it calls the job stopped for good.
+        wait_for(lambda: of_training(cluster.jobs(study))[-1]["JobState"] == "STOPPED")
         return job
 
     study.run("--until", "manifest")
