@@ -10,9 +10,9 @@ import soundfile
 
 from benchmarks.harness import ONE_THREAD, SEDFLOW, Row, Usage, time_command
 from sedflow.config.presets import presets
-from sedflow.datasets.folder.stage import folder_manifest
+from sedflow.core.events import Event
+from sedflow.datasets.folder.survey import folder_manifest
 from sedflow.datasets.settings import Folder
-from sedflow.events import Event
 from sedflow.labels.write import write_events
 
 CLIPS, CLASSES, RATE = 20_000, 10, 16_000
@@ -21,7 +21,7 @@ ONE_SHARD = """
 import sys
 from pathlib import Path
 from sedflow.features.settings import MelFeatures
-from sedflow.features.stage import compute_features
+from sedflow.stages.features import compute_features
 settings = MelFeatures.model_validate_json(sys.argv[1])
 recordings = {f"strong/{path.name}": path for path in Path("audio").iterdir()}
 compute_features(recordings, settings, Path("store"))
@@ -33,7 +33,7 @@ import sys
 from pathlib import Path
 from sedflow.datasets.splits import Split
 from sedflow.training.settings import Compact
-from sedflow.training.stage import train
+from sedflow.stages.train import train
 steps = int(sys.argv[1]) // 64
 model = Compact(filters=[8] * 4, window_frames=64, batch_frames=4096, epochs=1, epoch_steps=steps)
 splits, folders = [Split(stop_on="nothing")], (Path("progress"), Path("trained"))

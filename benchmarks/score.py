@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import SEDFLOW, Row, time_command
-from sedflow.events import Event
+from sedflow.core.events import Event
 from sedflow.labels.write import write_events
 
 EVENTS, PEER_EVENTS = 20_000, 2_000

@@ -12,10 +12,10 @@ from statistics import median
 
 import numpy as np
 
+from sedflow.core.events import Event
+from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.events import Event
-from sedflow.grid import TimeGrid
-from sedflow.store import Store, write_store
+from sedflow.io.store import Store, write_store
 from sedflow.training import settings
 from sedflow.training.backend import start_keras
 from sedflow.training.data import Data

@@ -16,7 +16,7 @@ from support.server import serving
 from support.study import RATE, Study
 
 from benchmarks.harness import Row, Usage, time_command
-from sedflow.files import read_json
+from sedflow.io.files import read_json
 
 REPEATS = 3
 MANY_CLIPS = 20_000

@@ -8,7 +8,7 @@ import importlib
 from typing import Any
 
 # Imported on first use, since every job and command imports this package.
-_HOMES = {"Detector": "detection.detector", "Event": "events", "UserError": "errors"}
+_HOMES = {"Detector": "inference.detector", "Event": "core.events", "UserError": "core.errors"}
 __all__ = ["Detector", "Event", "UserError"]
 
 

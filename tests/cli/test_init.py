@@ -8,7 +8,7 @@ from support.folders import dogs, record, table, tag_table
 
 from sedflow.cli import init, main
 from sedflow.datasets import index
-from sedflow.datasets.folder.stage import survey
+from sedflow.datasets.folder.survey import survey
 from sedflow.datasets.settings import Folder
 from sedflow.plan.own_data import manifest_job
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from sedflow.cli import main
-from sedflow.events import Event
+from sedflow.core.events import Event
 from sedflow.labels.write import FORMATS, write_events
 
 REFERENCE = {"x/a.wav": [Event(0, 1, "cat"), Event(2, 3, "dog")], "x/b.wav": []}

@@ -8,10 +8,10 @@ import yaml
 from pydantic import BaseModel
 from support.study import CONFIG
 
-from sedflow.bundle import ROOT
 from sedflow.config.schema import SECTIONS, Resources
 from sedflow.config.study import load_study
-from sedflow.errors import UserError
+from sedflow.core.bundle import ROOT
+from sedflow.core.errors import UserError
 from sedflow.training.settings import Compact
 
 VALUES = [None, 0, -1, 1.5, 1e400, True, "", "auto", "gmm", "é", [], [[]], [None], {}, {"kind": []}]

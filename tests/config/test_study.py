@@ -5,7 +5,7 @@ import pytest
 
 from sedflow.config.presets import departures, mono_overrides, system_names
 from sedflow.config.study import load_study
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 
 @pytest.fixture

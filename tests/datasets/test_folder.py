@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from support.folders import dogs, record, table, tag_table
 
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
 from sedflow.datasets.folder.findings import describe
-from sedflow.datasets.folder.stage import folder_manifest, survey
+from sedflow.datasets.folder.survey import folder_manifest, survey
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.settings import Folder
 from sedflow.datasets.splits import Split
-from sedflow.errors import UserError
-from sedflow.events import Event
 
 AUDIO, TEST = Path("audio"), Path("test")
 

@@ -3,10 +3,10 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sedflow.core.events import Event
 from sedflow.datasets.folds import hold_out, make_folds
 from sedflow.datasets.groups import connect, group_in
 from sedflow.datasets.manifest import Recording
-from sedflow.events import Event
 
 rows = st.lists(st.tuples(st.sampled_from(["", "", "x", "y", "z"]), st.text("abcd", max_size=5)))
 

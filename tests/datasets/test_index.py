@@ -7,10 +7,10 @@ import pytest
 import soundfile
 from support.folders import record
 
+from sedflow.core.errors import UserError
 from sedflow.datasets import index
 from sedflow.datasets.index import fingerprint, index_audio, list_audio
-from sedflow.errors import UserError
-from sedflow.files import checksum
+from sedflow.io.files import checksum
 
 
 @pytest.fixture(autouse=True)

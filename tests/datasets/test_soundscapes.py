@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import soundfile
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.settings import Soundscapes
 from sedflow.datasets.soundscapes.clips import active_spans, make_pools
 from sedflow.datasets.soundscapes.space import Room
 from sedflow.datasets.soundscapes.stage import generate_soundscapes, soundscape_manifest
 from sedflow.datasets.splits import Split
-from sedflow.errors import UserError
-from sedflow.files import checksum
+from sedflow.io.files import checksum
 
 RATE = 8000
 SMALL = {"strong": 8, "test": 2, "length_s": 3, "sample_rate_hz": RATE, "events_per_minute": 60}

@@ -11,11 +11,11 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from support.signals import FOUR, features, stereo_scene
 
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 from sedflow.features.extract import extract, features_of
 from sedflow.features.settings import EnergyCurve, HtkFeatures, MelFeatures, SohnCurve
-from sedflow.features.stage import compute_features
-from sedflow.store import Store
+from sedflow.io.store import Store
+from sedflow.stages.features import compute_features
 
 RATE = 8000
 LOG_MEL = HtkFeatures(sample_rate_hz=RATE)

@@ -3,8 +3,8 @@ import pytest
 from support.peers import smile_features, smile_for
 from support.signals import FOUR, features, stereo_scene
 
-from sedflow.audio import read_audio
 from sedflow.features.settings import HtkFeatures
+from sedflow.io.audio import read_audio
 
 PAPER = {
     52: {"deltas": 1},

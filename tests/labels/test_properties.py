@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sedflow.errors import UserError
-from sedflow.events import Event
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_filenames, read_labels, read_tags
 from sedflow.labels.write import FORMATS, write_events

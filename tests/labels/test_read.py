@@ -1,7 +1,7 @@
 import pytest
 
-from sedflow.errors import UserError
-from sedflow.events import Event
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
 from sedflow.labels import table
 from sedflow.labels.read import read_filenames, read_labels, read_tags
 

@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from sedflow.errors import UserError
-from sedflow.events import Event
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
+from sedflow.io.tsv import format_tsv
 from sedflow.labels.read import read_labels
-from sedflow.labels.spreadsheet import format_tsv
 from sedflow.labels.write import write_events
 
 ODD = '<b>=cmd|"é"'

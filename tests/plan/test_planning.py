@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from support.study import Study
 
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 TRAINING = {"train", "fit"}
 

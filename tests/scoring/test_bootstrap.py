@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.stats
 
-from sedflow.events import Event
+from sedflow.core.events import Event
 from sedflow.scoring.bootstrap import difference, estimate
 from sedflow.scoring.counts import score
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sedflow.errors import UserError
-from sedflow.events import Event
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
 from sedflow.scoring import counts, matching, segments
 from sedflow.scoring.counts import score
 from sedflow.scoring.library import EventBasedMetrics, SegmentBasedMetrics

@@ -5,13 +5,14 @@ import pytest
 from sed_scores_eval import intersection_based
 from sed_scores_eval.base_modules.scores import create_score_dataframe
 
+from sedflow.core.events import Event
+from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.events import Event, save_events
-from sedflow.grid import TimeGrid
+from sedflow.io.events import save_events
+from sedflow.io.store import write_store
 from sedflow.scoring.bootstrap import estimate
 from sedflow.scoring.results import Result
-from sedflow.scoring.stage import score_runs
-from sedflow.store import write_store
+from sedflow.stages.score import score_runs
 
 GRID = TimeGrid(0.1)
 CLASSES = ["cat", "dog\\"]

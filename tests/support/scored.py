@@ -5,14 +5,15 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from sedflow.core.events import Event
+from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.events import Event, save_events
-from sedflow.files import checksum, write_json, write_text
-from sedflow.grid import TimeGrid
+from sedflow.io.events import save_events
+from sedflow.io.files import checksum, write_json, write_text
+from sedflow.io.store import write_store
 from sedflow.reporting.settings import Outcome, Run, Table
-from sedflow.reporting.stage import make_report, make_tables
-from sedflow.scoring.stage import score_runs
-from sedflow.store import write_store
+from sedflow.stages.report import make_report, make_tables
+from sedflow.stages.score import score_runs
 
 HOSTILE = '<b>=cmd|"é"'
 GRID = TimeGrid(0.25)

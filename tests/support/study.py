@@ -14,11 +14,11 @@ import numpy as np
 import soundfile
 import yaml
 
-from sedflow.bundle import SCRIPTS
 from sedflow.config.entries import merge
 from sedflow.config.study import load_study
-from sedflow.plan.jobs import ancestry, unfinished
-from sedflow.plan.specs import write_specs
+from sedflow.core.bundle import SCRIPTS
+from sedflow.engine.jobs import ancestry, unfinished
+from sedflow.engine.specs import write_specs
 from sedflow.plan.targets import Targets
 
 RATE = 16_000

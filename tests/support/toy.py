@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from sedflow.core.events import Event
+from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, TAGGED, UNLABELLED, Manifest, Recording
-from sedflow.events import Event
-from sedflow.grid import TimeGrid
-from sedflow.store import Store, write_store
+from sedflow.io.store import Store, write_store
 from sedflow.training import settings
 from sedflow.training.data import Data
 

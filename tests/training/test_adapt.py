@@ -1,7 +1,7 @@
 import pytest
 
+from sedflow.core.events import Event
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.events import Event
 from sedflow.training.adapt import adapt_features, adapt_model
 from sedflow.training.settings import Compact
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from support.toy import BANDS, MODELS
 
-from sedflow.detection.network import Network
+from sedflow.inference.network import Network
 from sedflow.training.export import to_onnx
 from sedflow.training.graph import Graph
 from sedflow.training.trainer import TASKS

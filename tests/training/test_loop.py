@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support.toy import MODELS
 
-from sedflow.errors import UserError
-from sedflow.files import read_json
+from sedflow.core.errors import UserError
+from sedflow.io.files import read_json
 from sedflow.training import loop
 from sedflow.training.graph import Graph
 from sedflow.training.trainer import TASKS, Trainer

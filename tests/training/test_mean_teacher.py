@@ -5,8 +5,8 @@ import soundfile
 from support.toy import MODELS
 
 from sedflow.config.presets import presets
-from sedflow.detection.rules import ClassRule, FrameRule, Scores
-from sedflow.events import Event
+from sedflow.core.events import Event
+from sedflow.decoding.decoders import ClassRule, FrameRule, Scores
 from sedflow.features.extract import extract
 from sedflow.training.checkpoint import read_variables
 from sedflow.training.graph import Graph

@@ -7,8 +7,8 @@ import pytest
 import soundfile
 from support.study import Study
 
-from sedflow.events import Event
-from sedflow.files import read_json
+from sedflow.core.events import Event
+from sedflow.io.files import read_json
 from sedflow.labels.write import write_events
 
 

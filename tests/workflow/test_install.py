@@ -9,7 +9,7 @@ import pytest
 import yaml
 from support.study import CONFIG, Study
 
-from sedflow.bundle import ROOT
+from sedflow.core.bundle import ROOT
 
 pytestmark = pytest.mark.slow
 

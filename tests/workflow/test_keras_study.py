@@ -1,6 +1,6 @@
 from support.study import Study
 
-from sedflow.files import read_json
+from sedflow.io.files import read_json
 
 
 def test_two_clean_runs_agree_and_jobs_keep_to_their_threads(tmp_path):

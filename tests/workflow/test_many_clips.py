@@ -3,8 +3,8 @@ import re
 
 from support.study import Study
 
+from sedflow.core.events import Event
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.events import Event
 
 
 def test_a_dry_run_over_20000_clips_plans_tens_of_jobs(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from support.slurm import slurm_cluster
 from support.study import ODD, Study
 
-from sedflow.files import read_json
+from sedflow.io.files import read_json
 
 SLURM = ["--profile", "slurm", "--cores", "8", "--slurm-init-seconds-before-status-checks", "3"]
 ONE_TRAINING = {"main": {"systems": ["mlp"], "folds_per_job": 2}}

@@ -7,8 +7,8 @@ import sys
 import pytest
 from support.study import ODD, Study
 
-from sedflow.bundle import ROOT
-from sedflow.files import read_json
+from sedflow.core.bundle import ROOT
+from sedflow.io.files import read_json
 
 NOTHING = "Nothing to be done"
 
@@ -72,7 +72,7 @@ def test_of_edits_to_a_moved_checkout_only_those_to_code_rerun_and_only_its_stag
 
     assert NOTHING in run_after_adding("# A comment\n")
     screen = run_after_adding("LIMIT = 1\n")
-    assert "score main: the code changed in sedflow/scoring/stage.py" in screen
+    assert "score main: the code changed in sedflow/stages/score.py" in screen
     assert titles(screen) == ["score", "make", "make", "publish"]
 
 
@@ -146,7 +146,7 @@ def test_another_snakefile_can_use_the_workflow_as_a_module(finished, tmp_path):
     (study.folder / "results" / "main" / "scores.tsv").unlink()
     (study.folder / "Snakefile").write_text(
         "import yaml\n"
-        "from sedflow.bundle import ROOT\n"
+        "from sedflow.core.bundle import ROOT\n"
         "module sed:\n"
         "    snakefile: str(ROOT / 'Snakefile')\n"
         "    config: yaml.safe_load(open('study.yaml'))\n"

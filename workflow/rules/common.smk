@@ -6,11 +6,11 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
-from sedflow.bundle import ROOT, SCRIPTS
-from sedflow.cache import LINKED_PACKAGE, Slot
+from sedflow.core.bundle import ROOT, SCRIPTS
+from sedflow.engine.cache import LINKED_PACKAGE, Slot
 from sedflow.cli.corrections import correct_execution, quote_paths_for_the_shell
-from sedflow.exits import plain_errors
-from sedflow.files import read_json
+from sedflow.core.exits import plain_errors
+from sedflow.io.files import read_json
 
 ANY_JOB = Slot("{stage}", "{digest}")
 ENVIRONMENT = str(ROOT / "envs" / "sedflow.yaml")

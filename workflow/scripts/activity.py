@@ -1,4 +1,4 @@
-from sedflow.detection.activity import find_activity
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.activity import find_activity
 
 run(find_activity)

@@ -1,4 +1,4 @@
-from sedflow.detection.assemble import assemble
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.assemble import assemble
 
 run(assemble)

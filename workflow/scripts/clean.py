@@ -1,4 +1,4 @@
-from sedflow.cleaning import clean
-from sedflow.job import run
+from sedflow.engine.cleaning import clean
+from sedflow.engine.runner import run
 
 run(clean)

@@ -1,4 +1,4 @@
-from sedflow.detection.archive import collect
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.archive import collect
 
 run(collect)

@@ -1,4 +1,4 @@
-from sedflow.detection.decode import decode
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.decode import decode
 
 run(decode)

@@ -1,4 +1,4 @@
 from sedflow.datasets.corpora.desed import make_manifest
-from sedflow.job import run
+from sedflow.engine.runner import run
 
 run(make_manifest)

@@ -1,4 +1,4 @@
-from sedflow.detection.archive import detect_shard
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.archive import detect_shard
 
 run(detect_shard)

@@ -1,4 +1,4 @@
 from sedflow.datasets.corpora.download import download
-from sedflow.job import run
+from sedflow.engine.runner import run
 
 run(download)

@@ -1,4 +1,4 @@
-from sedflow.detection.listing import list_events
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.events import list_events
 
 run(list_events)

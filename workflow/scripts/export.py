@@ -1,4 +1,4 @@
-from sedflow.job import run
+from sedflow.engine.runner import run
 from sedflow.training.export import export
 
 run(export)

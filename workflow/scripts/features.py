@@ -1,4 +1,4 @@
-from sedflow.features.stage import compute_features
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.features import compute_features
 
 run(compute_features)

@@ -1,4 +1,4 @@
-from sedflow.datasets.folder.stage import folder_manifest
-from sedflow.job import run
+from sedflow.datasets.folder.survey import folder_manifest
+from sedflow.engine.runner import run
 
 run(folder_manifest)

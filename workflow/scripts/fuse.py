@@ -1,4 +1,4 @@
-from sedflow.detection.fusion import fuse_stores
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.fuse import fuse_stores
 
 run(fuse_stores)

@@ -1,4 +1,4 @@
-from sedflow.detection.predict import predict
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.predict import predict
 
 run(predict)

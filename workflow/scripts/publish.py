@@ -1,4 +1,4 @@
-from sedflow.job import run
-from sedflow.publishing import publish
+from sedflow.engine.publishing import publish
+from sedflow.engine.runner import run
 
 run(publish)

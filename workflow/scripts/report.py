@@ -1,4 +1,4 @@
-from sedflow.job import run
-from sedflow.reporting.stage import make_report
+from sedflow.engine.runner import run
+from sedflow.stages.report import make_report
 
 run(make_report)

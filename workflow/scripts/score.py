@@ -1,4 +1,4 @@
-from sedflow.job import run
-from sedflow.scoring.stage import score_runs
+from sedflow.engine.runner import run
+from sedflow.stages.score import score_runs
 
 run(score_runs)

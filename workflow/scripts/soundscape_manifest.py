@@ -1,4 +1,4 @@
 from sedflow.datasets.soundscapes.stage import soundscape_manifest
-from sedflow.job import run
+from sedflow.engine.runner import run
 
 run(soundscape_manifest)

@@ -1,4 +1,4 @@
-from sedflow.job import run
-from sedflow.training.stage import train
+from sedflow.engine.runner import run
+from sedflow.stages.train import train
 
 run(train)

@@ -1,4 +1,4 @@
-from sedflow.detection.tuning import tune
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.tune import tune
 
 run(tune)

@@ -1,4 +1,4 @@
-from sedflow.detection.archive import refuse_bad_files
-from sedflow.job import run
+from sedflow.engine.runner import run
+from sedflow.stages.archive import refuse_bad_files
 
 run(refuse_bad_files)

@@ -1,4 +1,4 @@
 from sedflow.datasets.corpora.youtube import fetch_clips
-from sedflow.job import run
+from sedflow.engine.runner import run
 
 run(fetch_clips)

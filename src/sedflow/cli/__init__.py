@@ -5,7 +5,7 @@ import importlib
 import os
 import sys
 
-from sedflow.exits import plain_errors
+from sedflow.core.exits import plain_errors
 
 COMMANDS = {
     "init": "check your recordings and labels, and start a study of them",

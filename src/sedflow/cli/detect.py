@@ -6,10 +6,10 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from sedflow.detection.batch import detect_all
-from sedflow.detection.detector import Detector, check_threshold
-from sedflow.errors import UserError
-from sedflow.finding import AUDIO_SUFFIX, name_recordings
+from sedflow.core.errors import UserError
+from sedflow.inference.batch import detect_all
+from sedflow.inference.detector import Detector, check_threshold
+from sedflow.io.folders import AUDIO_SUFFIX, name_recordings
 from sedflow.labels.write import FORMATS, check_destination, write_events
 
 

@@ -14,20 +14,20 @@ from typing import Any, get_args
 import yaml
 from pydantic import ValidationError
 
-from sedflow.cache import RESULTS
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import FORMAT_VERSION
+from sedflow.core.errors import UserError
+from sedflow.core.phrases import listed
+from sedflow.core.places import RESULTS
 from sedflow.datasets.folder.findings import Findings, describe
-from sedflow.datasets.folder.stage import require_paths, survey
 from sedflow.datasets.folder.summary import summarise
+from sedflow.datasets.folder.survey import require_paths, survey
 from sedflow.datasets.index import list_audio
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.settings import Folder, Unlisted
-from sedflow.errors import UserError
-from sedflow.files import write_text
+from sedflow.io.files import write_text
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_tags
-from sedflow.phrases import listed
 from sedflow.plan.own_data import manifest_job
 
 DATASET = "recordings"

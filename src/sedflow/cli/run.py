@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from sedflow.bundle import ROOT
-from sedflow.errors import UserError
+from sedflow.core.bundle import ROOT
+from sedflow.core.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

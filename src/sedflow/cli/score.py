@@ -8,11 +8,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from sedflow.errors import UserError
-from sedflow.events import COLLAR_S, OFFSET_FRACTION, EventTable
+from sedflow.core.errors import UserError
+from sedflow.core.events import COLLAR_S, OFFSET_FRACTION, EventTable
+from sedflow.core.phrases import listed
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_labels, recording_name
-from sedflow.phrases import listed
 from sedflow.scoring.counts import score
 from sedflow.scoring.results import SEGMENT_S, Result
 

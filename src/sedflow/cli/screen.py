@@ -11,7 +11,7 @@ from snakemake.logging import ColorizingTextHandler, logger
 from snakemake.workflow import Workflow
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from sedflow.cache import CACHE
+from sedflow.core.places import CACHE
 
 LOG_TAIL_LINES = 15
 ROUTINE_EVENTS = {

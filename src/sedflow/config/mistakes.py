@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from sedflow.config.sources import Keys, Source
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 MAX_LISTED = 15
 

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from sedflow.core.settings import Settings
 from sedflow.datasets.corpora.settings import Desed, Tut
 from sedflow.datasets.settings import Folder, Soundscapes
-from sedflow.detection.settings import Decoder, Probability, SegmentDecoder
+from sedflow.decoding.settings import Decoder, Probability, SegmentDecoder
 from sedflow.features.settings import Features
 from sedflow.labels.write import Format
 from sedflow.reporting.settings import Table
-from sedflow.settings import Settings
 from sedflow.training.settings import Model, Rnn
 
 FORMAT_VERSION = 1

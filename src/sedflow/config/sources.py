@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 MAX_CONFIG_BYTES = 1_000_000
 MAX_CONFIG_VALUES = 200_000  # counted with aliases expanded

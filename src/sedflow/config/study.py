@@ -11,7 +11,7 @@ from sedflow.config.mistakes import mistake, unknown
 from sedflow.config.presets import presets
 from sedflow.config.schema import FORMAT_VERSION, SECTIONS, Resources, Study
 from sedflow.config.sources import Keys, Source
-from sedflow.detection.settings import SegmentDecoder
+from sedflow.decoding.settings import SegmentDecoder
 from sedflow.training.settings import Rnn
 
 DEMO = "demo"

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+from sedflow.core.events import EventTable
 from sedflow.datasets.manifest import Recording
-from sedflow.events import EventTable
 
 Amounts = Mapping[Any, float]
 

@@ -3,21 +3,21 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import soundfile
 
-from sedflow.audio import AudioInfo, probe, read_blocks
-from sedflow.cache import CACHE, RESULTS
+from sedflow.core.errors import UserError
+from sedflow.core.places import RESULTS
 from sedflow.datasets.manifest import Recording
 from sedflow.datasets.settings import MAX_RECORDINGS
-from sedflow.errors import UserError
-from sedflow.files import checksum, read_json, write_json
-from sedflow.finding import AUDIO_SUFFIX, is_hidden
+from sedflow.io.audio import AudioInfo, probe, read_blocks
+from sedflow.io.files import checksum
+from sedflow.io.folders import AUDIO_SUFFIX, is_hidden
+from sedflow.io.memo import remembered
 
-MEMORY = CACHE / "checksums"
 MAX_FILES = 4 * MAX_RECORDINGS
 
 
@@ -26,8 +26,8 @@ def index_audio(
 ) -> tuple[list[Recording], list[str]]:
     """The readable recordings, in order, and a problem for each of the others."""
     names = list_audio(folder) if filenames is None else list(filenames)
-    formats, problems = recall(folder, names, "format", _inspect)
-    checksums, more_problems = recall(folder, list(formats), "checksum", checksum)
+    formats, problems = remembered(folder, names, "format", _inspect)
+    checksums, more_problems = remembered(folder, list(formats), "checksum", checksum)
     recordings = [
         Recording(part, name, f"{folder}/{name}", digest, *formats[name])
         for name, digest in checksums.items()
@@ -41,9 +41,9 @@ def fingerprint(path: Path, filenames: Sequence[str] | None = None) -> str:
         raise UserError(f"{path} does not exist: check the path in config.yaml")
     if path.is_dir():
         names = list_files(path) if filenames is None else filenames
-        content: Any = recall(path, names, "checksum", checksum)
+        content: Any = remembered(path, names, "checksum", checksum)
     else:
-        checksums, problems = recall(path.parent, [path.name], "checksum", checksum)
+        checksums, problems = remembered(path.parent, [path.name], "checksum", checksum)
         content = [*checksums.values(), *problems]
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
@@ -78,36 +78,6 @@ def list_files(folder: Path) -> list[str]:
     except OSError as error:
         raise UserError(f"cannot list {error.filename}: {error.strerror}") from None
     return sorted(names)
-
-
-def recall(
-    folder: Path, filenames: Sequence[str], fact: str, learn: Callable[[Path], Any]
-) -> tuple[dict[str, Any], list[str]]:
-    """`learn` of each file, and the problems with those where it failed, which are tried anew."""
-    key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
-    memory = MEMORY / f"{fact}-{key}.json"
-    known = read_json(memory) if memory.exists() else {}
-    stamps, problems = {}, []
-    for name in filenames:
-        try:
-            status = os.stat(f"{folder}/{name}")  # noqa: PTH116  (a Path costs more than the call)
-            stamps[name] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        except OSError as error:
-            problems.append(f"{folder / name}: {error.strerror}")
-    stale = [name for name, stamp in stamps.items() if known.get(name, [None])[0] != stamp]
-    if stale:
-        from tqdm import tqdm
-
-        try:
-            for name in tqdm(stale, f"Reading {folder.name}", unit=" files", delay=2, leave=False):
-                try:
-                    known[name] = [stamps[name], learn(folder / name)]
-                except (UserError, OSError) as error:
-                    problems.append(str(error))
-                    del stamps[name]
-        finally:  # an interrupted pass over a large archive is not lost
-            write_json(memory, known)
-    return {name: known[name][1] for name in stamps}, problems
 
 
 def _inspect(path: Path) -> AudioInfo:

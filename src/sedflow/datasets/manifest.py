@@ -6,8 +6,9 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from sedflow.events import EventTable, load_events, save_events
-from sedflow.files import read_json, write_json
+from sedflow.core.events import EventTable
+from sedflow.io.events import load_events, save_events
+from sedflow.io.files import read_json, write_json
 
 STRONG, TAGGED, UNLABELLED = "strong", "tagged", "unlabelled"
 TRAINING_PARTS = (STRONG, TAGGED, UNLABELLED)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, model_validator
 
-from sedflow.settings import Settings
+from sedflow.core.settings import Settings
 
 TEST = "test"  # the name of the one test set that these datasets can have
 MAX_RECORDINGS = 500_000

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from sedflow.core.settings import Settings
 from sedflow.datasets.folds import hold_out
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, Manifest, Recording
-from sedflow.settings import Settings
 
 FINAL = "final"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sedflow.features.blocks import Blocks
+from sedflow.core.blocks import Blocks
 from sedflow.features.htk import htk_features
 from sedflow.features.mel import mel_features
 from sedflow.features.settings import EnergyCurve, Features, HtkFeatures, MelFeatures

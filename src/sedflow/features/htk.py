@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from sedflow.features.blocks import Blocks, with_context
+from sedflow.core.blocks import Blocks, with_context
 from sedflow.features.filters import Bank, cosine_basis
 from sedflow.features.settings import Channel, HtkFeatures
 from sedflow.features.spectra import Transform, batches, cosine_window, frame_energies

@@ -6,8 +6,8 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from sedflow.core.blocks import Blocks, with_context
 from sedflow.features import tdoa
-from sedflow.features.blocks import Blocks, with_context
 from sedflow.features.filters import Bank, cosine_basis
 from sedflow.features.settings import MelFeatures
 from sedflow.features.spectra import Transform, batches, cosine_window

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from sedflow.core.grid import TimeGrid
+from sedflow.core.settings import Settings
 from sedflow.features.filters import htk_filters, slaney_filters
-from sedflow.grid import TimeGrid
-from sedflow.settings import Settings
 
 MIN_RATE_HZ, MAX_RATE_HZ = 100, 1_000_000
 MIN_HOP_S, MAX_FRAME_S = 0.0001, 60

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sedflow.features.blocks import Blocks
+from sedflow.core.blocks import Blocks
 from sedflow.features.compiled import compiled
 from sedflow.features.noise import NoiseTracker
 from sedflow.features.settings import SohnCurve

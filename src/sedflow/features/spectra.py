@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sedflow.audio import read_blocks
-from sedflow.errors import UserError
-from sedflow.features.blocks import Blocks, overlapping, reflected
+from sedflow.core.blocks import Blocks, overlapping, reflected
+from sedflow.core.errors import UserError
 from sedflow.features.settings import Channel, Framing
+from sedflow.io.audio import read_blocks
 
 BATCH_SAMPLES = 1 << 18  # in a channel's frames, sized to stay in the processor's cache
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from sedflow.finding import AUDIO_SUFFIX
+from sedflow.io.folders import AUDIO_SUFFIX
 
 Parts = tuple[str, ...]
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from sedflow.errors import UserError
-from sedflow.events import EventTable
-from sedflow.finding import AUDIO_SUFFIX, is_hidden
+from sedflow.core.errors import UserError
+from sedflow.core.events import EventTable
+from sedflow.core.phrases import first_lines
+from sedflow.io.folders import AUDIO_SUFFIX, is_hidden
 from sedflow.labels.rows import EVENTS, EventRows
 from sedflow.labels.table import MAX_BYTES, Kind, Row, cell, read_table
-from sedflow.phrases import first_lines
 
 TEXT_SUFFIXES = (".txt", ".tsv", ".csv", ".ann", ".lab", ".tab")  # what is read in a folder
 _NOT_LABELS = ("readme", "license", "licence", "config")  # AudioMoth writes a CONFIG.TXT

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 
-from sedflow.errors import UserError
-from sedflow.events import Event
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
 from sedflow.labels.columns import REMARKS, number, plain, roles, spare_columns
 from sedflow.labels.table import Kind, Row, Table, cell
 

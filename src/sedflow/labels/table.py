@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from sedflow.errors import UserError
-from sedflow.finding import AUDIO_SUFFIX
+from sedflow.core.errors import UserError
+from sedflow.io.folders import AUDIO_SUFFIX
+from sedflow.io.tsv import unguard
 from sedflow.labels.columns import number, plain, roles
-from sedflow.labels.spreadsheet import unguard
 
 MAX_BYTES = 200_000_000
 MAX_LINES = 2_000_000

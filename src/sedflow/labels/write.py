@@ -5,11 +5,11 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
-from sedflow.errors import UserError
-from sedflow.events import Event, EventTable
-from sedflow.files import write_text
-from sedflow.finding import AUDIO_SUFFIX
-from sedflow.labels.spreadsheet import format_tsv, quote, unguard
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event, EventTable
+from sedflow.io.files import write_text
+from sedflow.io.folders import AUDIO_SUFFIX
+from sedflow.io.tsv import format_tsv, quote, unguard
 
 Format = Literal["dcase", "raven", "audacity"]
 FORMATS: tuple[Format, ...] = get_args(Format)

@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from sedflow.cache import digest_of
 from sedflow.config.schema import Archive
-from sedflow.errors import UserError
-from sedflow.finding import name_recordings
-from sedflow.plan.jobs import Identified, Job
+from sedflow.core.digests import digest_of
+from sedflow.core.errors import UserError
+from sedflow.engine.jobs import Identified, Job
+from sedflow.engine.publishing import checksums
+from sedflow.io.folders import name_recordings
 from sedflow.plan.shards import in_shards
-from sedflow.publishing import checksums
 
 BYTES_PER_MINUTE_OF_WORK = 2e6  # an hour of compressed audio may be only 30 MB
 

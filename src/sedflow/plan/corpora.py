@@ -6,7 +6,7 @@ from sedflow.datasets.corpora.catalogue import RemoteFile, desed_files, source_n
 from sedflow.datasets.corpora.layout import clips_folder
 from sedflow.datasets.corpora.settings import YOUTUBE_URL, Corpus, Desed, Tut, YouTube
 from sedflow.datasets.index import fingerprint
-from sedflow.plan.jobs import Identified, Job
+from sedflow.engine.jobs import Identified, Job
 
 YOUTUBE_SHARDS = 4
 

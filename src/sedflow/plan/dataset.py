@@ -5,14 +5,14 @@ from functools import cached_property
 
 from pydantic import ValidationError
 
-from sedflow.cache import digest_of
 from sedflow.config.schema import Dataset
+from sedflow.core.digests import digest_of
+from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import TRAINING_PARTS, Manifest
 from sedflow.datasets.settings import Folder, Soundscapes
-from sedflow.errors import UserError
+from sedflow.engine.jobs import Identified, Job
 from sedflow.features.settings import Features
 from sedflow.plan import corpora, own_data
-from sedflow.plan.jobs import Identified, Job
 from sedflow.plan.shards import in_shards
 
 

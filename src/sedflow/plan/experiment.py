@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from sedflow.config.mistakes import unknown
 from sedflow.config.presets import departures
 from sedflow.config.schema import Study
+from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import STRONG
-from sedflow.errors import UserError
+from sedflow.engine.jobs import Identified, Inside, Job, ancestry, unfinished
 from sedflow.plan.dataset import DatasetPlan
-from sedflow.plan.jobs import Identified, Inside, Job, ancestry, unfinished
 from sedflow.plan.system import SystemPlan, sedflow_version
 from sedflow.plan.training import Trainer
 from sedflow.reporting.settings import CROSS_VALIDATION, Run, Wanted

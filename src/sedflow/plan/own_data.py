@@ -2,7 +2,7 @@
 
 from sedflow.datasets.index import fingerprint, list_audio
 from sedflow.datasets.settings import Folder, Soundscapes
-from sedflow.plan.jobs import Identified, Job
+from sedflow.engine.jobs import Identified, Job
 
 
 def manifest_job(settings: Folder | Soundscapes) -> Job:

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sedflow.bundle import PACKAGE
-from sedflow.cache import CACHE, LINKED_PACKAGE
-from sedflow.cleaning import sweep_partial_files
 from sedflow.config.schema import Study
-from sedflow.errors import UserError
-from sedflow.exits import plain_errors
-from sedflow.plan.explain import explain
-from sedflow.plan.jobs import Job, ancestry, unfinished
-from sedflow.plan.specs import write_specs
+from sedflow.core.bundle import PACKAGE
+from sedflow.core.errors import UserError
+from sedflow.core.exits import plain_errors
+from sedflow.core.places import CACHE
+from sedflow.engine.cache import LINKED_PACKAGE
+from sedflow.engine.cleaning import sweep_partial_files
+from sedflow.engine.jobs import Job, ancestry, unfinished
+from sedflow.engine.publishing import is_published
+from sedflow.engine.reasons import explain
+from sedflow.engine.specs import write_specs
 from sedflow.plan.targets import CLEAN, Targets
-from sedflow.publishing import is_published
 
 
 class WorkflowRun:

@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 from sedflow.config.schema import Study
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
-from sedflow.detection.settings import SegmentDecoder, TunedDecoder
-from sedflow.plan.jobs import Job
+from sedflow.decoding.settings import SegmentDecoder, TunedDecoder
+from sedflow.engine.jobs import Job
 from sedflow.plan.training import Member, Trainer, members_of
 from sedflow.training.settings import Rnn
 

@@ -3,14 +3,16 @@
 from contextlib import suppress
 from pathlib import Path
 
-from sedflow.cache import CACHE, RESULTS, Slot, digest_of, planned_slots
 from sedflow.config.schema import Study
-from sedflow.errors import UserError
-from sedflow.files import read_json, write_json
+from sedflow.core.digests import digest_of
+from sedflow.core.errors import UserError
+from sedflow.core.places import CACHE, RESULTS
+from sedflow.engine.cache import Slot, planned_slots
+from sedflow.engine.jobs import Identified, Inside, Job, ancestry
+from sedflow.io.files import read_json, write_json
 from sedflow.plan.archive import archive_job
 from sedflow.plan.dataset import DatasetPlan, manifest_job
 from sedflow.plan.experiment import ExperimentPlan
-from sedflow.plan.jobs import Identified, Inside, Job, ancestry
 
 CLEAN = "clean"
 KEPT_STAGES = ("assemble", CLEAN)  # no detector is ever removed

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import Resources, System
+from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import STRONG
 from sedflow.datasets.splits import Split
-from sedflow.errors import UserError
+from sedflow.engine.jobs import Identified, Job
 from sedflow.features.settings import Features
 from sedflow.plan.dataset import DatasetPlan
-from sedflow.plan.jobs import Identified, Job
 from sedflow.training.adapt import adapt_features, adapt_model
 from sedflow.training.cost import training_cost
 from sedflow.training.settings import Compact, DenseCrnn, Model, Trained

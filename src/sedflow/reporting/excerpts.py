@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import soundfile
 
+from sedflow.core.events import Event
+from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import Recording
-from sedflow.events import Event
-from sedflow.grid import TimeGrid
 from sedflow.reporting.media import Media, make_media
 
 EXCERPTS_EACH = 3

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from sedflow.files import write_text
-from sedflow.labels.spreadsheet import write_tsv
+from sedflow.io.files import write_text
+from sedflow.io.tsv import write_tsv
 from sedflow.reporting.sheet import Cell, Figure, Sheet
 
 _MARKDOWN = str.maketrans({mark: "\\" + mark for mark in "\\`*_[]<>|&~$#"})

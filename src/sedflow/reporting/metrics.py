@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from sedflow.events import COLLAR_S, OFFSET_FRACTION
+from sedflow.core.events import COLLAR_S, OFFSET_FRACTION
 from sedflow.reporting.sheet import Figure
 from sedflow.scoring.bootstrap import Estimate
 from sedflow.scoring.results import SEGMENT_S

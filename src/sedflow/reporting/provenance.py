@@ -6,9 +6,9 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-from sedflow.cache import digest_of
+from sedflow.core.digests import digest_of
 from sedflow.datasets.manifest import TRAINING_PARTS, Manifest
-from sedflow.files import read_json
+from sedflow.io.files import read_json
 from sedflow.reporting.sheet import Figure, Line, Sheet
 
 _LIBRARIES = (

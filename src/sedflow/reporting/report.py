@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import jinja2
 import yaml
 
-from sedflow.events import load_events
+from sedflow.io.events import load_events
 from sedflow.reporting import excerpts, plots, provenance
 from sedflow.reporting.charts import Axis
 from sedflow.reporting.metrics import SHOWN

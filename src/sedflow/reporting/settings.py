@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
+from sedflow.core.settings import Settings
 from sedflow.datasets.manifest import STRONG
-from sedflow.settings import Settings
 
 CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
 Metric = Literal["event_f1", "event_er", "segment_f1", "segment_er", "psds1", "psds2"]

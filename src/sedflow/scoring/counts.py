@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from sedflow.errors import UserError
-from sedflow.events import EventTable
+from sedflow.core.errors import UserError
+from sedflow.core.events import EventTable
 from sedflow.scoring.matching import count_events
 from sedflow.scoring.results import Counts, Result
 from sedflow.scoring.segments import count_segments, segments_in

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from sedflow.events import EventTable
+from sedflow.core.events import EventTable
+from sedflow.io.store import Store
 from sedflow.scoring.results import SEGMENT_S, Curve
 from sedflow.scoring.segments import segments_in, span
-from sedflow.store import Store
 
 # Even in log-odds, from 0.0025 to 0.9975, as a network's scores crowd at both ends.
 THRESHOLDS = 1 / (1 + np.exp(-np.linspace(-6, 6, 49)))

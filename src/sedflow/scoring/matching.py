@@ -9,8 +9,8 @@ import sys
 from bisect import bisect_left, bisect_right
 from collections import Counter
 
-from sedflow.errors import UserError
-from sedflow.events import COLLAR_S, OFFSET_FRACTION, Event
+from sedflow.core.errors import UserError
+from sedflow.core.events import COLLAR_S, OFFSET_FRACTION, Event
 from sedflow.scoring.library import EventBasedMetrics, bipartite_match
 from sedflow.scoring.results import Tally
 

@@ -8,10 +8,10 @@ import numpy as np
 from sed_scores_eval import intersection_based
 from sed_scores_eval.base_modules.scores import create_score_dataframe
 
-from sedflow.events import Event, EventTable
+from sedflow.core.events import Event, EventTable
+from sedflow.io.store import Store
 from sedflow.scoring.curves import THRESHOLDS, thresholds_passed
 from sedflow.scoring.results import Psds
-from sedflow.store import Store
 
 # DCASE task 4's, from 2021. Both have alpha_st = 1 and stop at 100 false positives an hour.
 SCENARIOS: dict[str, dict[str, float]] = {

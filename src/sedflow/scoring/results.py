@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from sedflow.files import write_text
+from sedflow.io.files import write_text
 
 SEGMENT_S = 1.0
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sedflow.events import Event
+from sedflow.core.events import Event
 from sedflow.scoring.library import SegmentBasedMetrics, event_list_to_event_roll
 from sedflow.scoring.results import SEGMENT_S, Tally
 

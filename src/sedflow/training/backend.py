@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 # Keras imports these if it can, for features that we don't use, at a cost of seconds.
 UNUSED_IMPORTS = ("pandas", "matplotlib", "sklearn")

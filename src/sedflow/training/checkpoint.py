@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sedflow.files import atomic
+from sedflow.io.files import atomic
 
 Curve = list[dict[str, float]]
 

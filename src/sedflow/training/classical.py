@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest
 from sedflow.datasets.splits import Split
-from sedflow.detection.windowing import Windowing
-from sedflow.files import write_json
-from sedflow.grid import TimeGrid
-from sedflow.store import Store
+from sedflow.inference.windowing import Windowing
+from sedflow.io.files import write_json
+from sedflow.io.store import Store
 from sedflow.training.data import Data
 from sedflow.training.graph import Graph, Layer
 from sedflow.training.settings import AlwaysOn, Gmm

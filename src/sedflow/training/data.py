@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import Manifest, Recording
-from sedflow.errors import UserError
-from sedflow.store import Store
+from sedflow.io.store import Store
 
 SCALING_FRAMES = 500_000
 

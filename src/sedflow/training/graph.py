@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sedflow.files import atomic
+from sedflow.io.files import atomic
 
 
 class Layer(NamedTuple):

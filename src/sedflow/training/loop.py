@@ -10,9 +10,9 @@ from typing import Any
 import keras
 from tqdm import tqdm
 
-from sedflow.errors import UserError
-from sedflow.files import write_json
-from sedflow.labels.spreadsheet import write_tsv
+from sedflow.core.errors import UserError
+from sedflow.io.files import write_json
+from sedflow.io.tsv import write_tsv
 from sedflow.training.checkpoint import Checkpoint, read_variables, write_variables
 from sedflow.training.data import Data
 from sedflow.training.graph import Graph

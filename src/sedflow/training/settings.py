@@ -4,8 +4,8 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from sedflow.core.settings import Settings
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
-from sedflow.settings import Settings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 WindowFrames = Annotated[int, Field(ge=16, le=100_000, multiple_of=4)]

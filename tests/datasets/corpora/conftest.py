@@ -8,8 +8,8 @@ from support.server import serving
 
 from sedflow.datasets.corpora import desed, download, transfer, tut, youtube
 from sedflow.datasets.manifest import Manifest
+from sedflow.engine.jobs import ancestry
 from sedflow.plan.corpora import manifest_job
-from sedflow.plan.jobs import ancestry
 
 STAGES = {
     "download.py": download.download,

@@ -8,11 +8,11 @@ import pytest
 from support import desed_miniature as mini
 from support.miniature import mirror
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora.catalogue import DESED_TABLES
 from sedflow.datasets.corpora.desed_tables import read_tables
 from sedflow.datasets.corpora.settings import Desed
-from sedflow.errors import UserError
-from sedflow.files import checksum
+from sedflow.io.files import checksum
 from sedflow.labels.read import read_labels
 
 # Tagged clips, validation events and public evaluation events, as published.

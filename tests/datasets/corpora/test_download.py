@@ -5,10 +5,10 @@ import pytest
 from support.miniature import md5, zipped
 from support.server import closed_port
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora import transfer
 from sedflow.datasets.corpora.catalogue import RemoteFile
 from sedflow.datasets.corpora.download import download
-from sedflow.errors import UserError
 
 SOUND = random.Random(0).randbytes(1_000_000)
 ARCHIVE = zipped({"top/a.wav": SOUND})

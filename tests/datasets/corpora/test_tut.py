@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from support import tut_miniature
 from support.tut_miniature import serve_tut
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora import tut
 from sedflow.datasets.corpora.catalogue import source_notes, tut_files
 from sedflow.datasets.corpora.settings import Tut
-from sedflow.errors import UserError
 from sedflow.plan.corpora import manifest_job
 
 DEVELOPMENT = Path("copy/deeper/TUT-sound-events-2016-development")

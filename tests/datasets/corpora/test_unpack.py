@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from support.miniature import tarred, zipped
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora import unpack as module
 from sedflow.datasets.corpora.unpack import unpack
-from sedflow.errors import UserError
 
 both = pytest.mark.parametrize(("name", "pack"), [("a.zip", zipped), ("a.tar.gz", tarred)])
 

@@ -12,12 +12,12 @@ from support import desed_miniature as mini
 from support.miniature import synthesise, wav
 from support.server import closed_port
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora import youtube
 from sedflow.datasets.corpora.layout import clips_folder
 from sedflow.datasets.corpora.settings import Desed, YouTube
 from sedflow.datasets.corpora.video import Clip, Fetcher, judge
-from sedflow.errors import UserError
-from sedflow.files import read_json
+from sedflow.io.files import read_json
 from sedflow.plan.corpora import manifest_job
 
 # The first of five shards: two validation clips, then a tagged, and two unlabelled ones.

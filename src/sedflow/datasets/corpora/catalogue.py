@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora.settings import Corpus, Desed, Tut
-from sedflow.errors import UserError
 
 
 class RemoteFile(NamedTuple):

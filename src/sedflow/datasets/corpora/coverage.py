@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from sedflow.cache import digest_of
+from sedflow.core.digests import digest_of
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora.layout import DOWNLOADS
 from sedflow.datasets.manifest import TRAINING_PARTS
-from sedflow.errors import UserError
-from sedflow.labels.spreadsheet import write_tsv
+from sedflow.io.tsv import write_tsv
 
 NAMES_SHOWN = 10
 

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from sedflow.core.errors import UserError
+from sedflow.core.events import EventTable
+from sedflow.core.phrases import first_lines
 from sedflow.datasets.corpora.coverage import account_for
 from sedflow.datasets.corpora.desed_tables import PUBLIC, VALIDATION, YOUTUBE_PARTS, read_tables
 from sedflow.datasets.corpora.layout import find, require
@@ -10,12 +13,9 @@ from sedflow.datasets.corpora.video import Clip
 from sedflow.datasets.folds import make_folds
 from sedflow.datasets.index import index_audio, list_audio
 from sedflow.datasets.manifest import STRONG, TAGGED, TRAINING_PARTS, Manifest, Recording
-from sedflow.errors import UserError
-from sedflow.events import EventTable
-from sedflow.files import read_json
+from sedflow.io.files import read_json
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_labels
-from sedflow.phrases import first_lines
 
 SUBSTITUTE = (
     "The strong labels are those of DESED's synthetic set of 2019. The challenge of 2020 used "

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sedflow.core.events import EventTable
 from sedflow.datasets.corpora.layout import require
 from sedflow.datasets.corpora.video import Clip
 from sedflow.datasets.manifest import TAGGED, UNLABELLED
-from sedflow.events import EventTable
 from sedflow.labels.read import read_filenames, read_labels, read_tags
 
 VALIDATION, PUBLIC = "validation", "public"

@@ -4,12 +4,12 @@ import shutil
 import sys
 from pathlib import Path
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora.catalogue import RemoteFile
 from sedflow.datasets.corpora.layout import DOWNLOADS
 from sedflow.datasets.corpora.transfer import TransferError, transfer
 from sedflow.datasets.corpora.unpack import unpack
-from sedflow.errors import UserError
-from sedflow.files import atomic, checksum
+from sedflow.io.files import atomic, checksum
 
 OTHER_CONTENT = "If other content is intended, give its md5 in the dataset's `checksums` setting."
 

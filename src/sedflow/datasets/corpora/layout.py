@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from sedflow.cache import RESULTS
+from sedflow.core.errors import UserError
+from sedflow.core.places import RESULTS
 from sedflow.datasets.corpora.settings import YOUTUBE_URL
-from sedflow.errors import UserError
 
 # Outside the cache, so that no change of code or settings costs a second download.
 DOWNLOADS = RESULTS / "downloads"

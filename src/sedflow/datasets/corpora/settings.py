@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from sedflow.core.settings import Settings
 from sedflow.datasets.settings import DatasetBase, Folds
-from sedflow.settings import Settings
 
 Md5 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{32}$", to_lower=True)]
 Url = Annotated[str, StringConstraints(pattern="^https?://[^/]")]

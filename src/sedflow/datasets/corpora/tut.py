@@ -3,12 +3,12 @@
 import math
 from pathlib import Path, PurePosixPath
 
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
 from sedflow.datasets.corpora.catalogue import tut_folder
 from sedflow.datasets.corpora.layout import require
 from sedflow.datasets.index import index_audio, list_audio
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.errors import UserError
-from sedflow.events import Event
 
 EVALUATION = "evaluation"
 FOLDS = (1, 2, 3, 4)

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 MAX_MEMBERS = 100_000  # the fullest published archive has 2045 clips
 MAX_GROWTH = 20  # times the archive's size; recorded sound packs to about half

@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from sedflow.audio import probe
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
+from sedflow.io.audio import probe
 
 # Tried first, since YouTube opens a block with the same "Video unavailable" as a removal.
 BLOCKED = re.compile(

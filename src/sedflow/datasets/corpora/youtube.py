@@ -8,12 +8,12 @@ from pathlib import Path
 from filelock import FileLock
 from tqdm import tqdm
 
+from sedflow.core.errors import UserError
 from sedflow.datasets.corpora.desed_tables import YOUTUBE_PARTS, read_tables
 from sedflow.datasets.corpora.layout import clips_folder
 from sedflow.datasets.corpora.settings import YouTube
 from sedflow.datasets.corpora.video import Clip, ClipError, Fetcher, require_tools
-from sedflow.errors import UserError
-from sedflow.files import atomic, read_json, write_json
+from sedflow.io.files import atomic, read_json, write_json
 
 # A longer run of either means that the trouble is ours, whatever the messages say.
 MAX_GONE_IN_A_ROW = 20

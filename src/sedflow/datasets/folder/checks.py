@@ -4,11 +4,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from sedflow.core.events import Event
+from sedflow.core.phrases import listed
 from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.datasets.settings import MAX_CLASSES, TEST
-from sedflow.events import Event
-from sedflow.phrases import listed
 
 MAX_OVERHANG_S = 0.5  # more suggests the wrong recording, or the wrong unit
 TOUCHING_S = 0.01  # events that overlap by no more were meant to be back to back

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from sedflow.audio import probe, read_blocks
-from sedflow.datasets.index import recall
 from sedflow.datasets.manifest import Recording
+from sedflow.io.audio import probe, read_blocks
+from sedflow.io.memo import remembered
 
 
 def audio_identities(recordings: list[Recording], folders: Mapping[str, Path]) -> dict[str, str]:
@@ -41,7 +41,7 @@ def _sample_digests(
         by_folder[folder][each.path.removeprefix(f"{folder}/")] = each
     digests: dict[str, str] = {}
     for folder, files in by_folder.items():
-        found, _ = recall(folder, list(files), fact, partial(_digest, blocks=blocks))
+        found, _ = remembered(folder, list(files), fact, partial(_digest, blocks=blocks))
         digests |= {r.name: found.get(filename, r.checksum) for filename, r in files.items()}
     return digests
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 SHOWN = 25  # cases of one kind, on the screen
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from sedflow.core.events import EventTable
+from sedflow.core.phrases import listed
 from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.folds import make_folds
 from sedflow.datasets.groups import connect
 from sedflow.datasets.manifest import STRONG, Recording
 from sedflow.datasets.settings import MAX_FOLDS, TEST, Folder
-from sedflow.events import EventTable
-from sedflow.phrases import listed
 
 
 def join_groups(

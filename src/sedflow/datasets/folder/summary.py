@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from sedflow.core.phrases import listed
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, Manifest, Recording
 from sedflow.datasets.settings import TEST
-from sedflow.phrases import listed
 
 CLASSES_SHOWN = 40
 

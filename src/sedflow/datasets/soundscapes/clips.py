@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from sedflow.audio import read_audio
+from sedflow.core.errors import UserError
 from sedflow.datasets.folds import deal
 from sedflow.datasets.groups import connect, group_in
 from sedflow.datasets.index import index_audio
 from sedflow.datasets.settings import MAX_CLASSES, Soundscapes
 from sedflow.datasets.soundscapes.sounds import Pool, fade, rms
 from sedflow.datasets.soundscapes.synthesis import Synthesiser
-from sedflow.errors import UserError
+from sedflow.io.audio import read_audio
 
 MAX_CLIP_SAMPLES = 500_000_000  # all are held in memory: 2 GB, or 8.7 hours at 16 kHz
 FRAME_S = 0.01

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
+from sedflow.core.events import Event
 from sedflow.datasets.settings import Soundscapes
 from sedflow.datasets.soundscapes.sounds import Sounds, fade, rms
 from sedflow.datasets.soundscapes.space import Panner, Room
-from sedflow.events import Event
 
 BACKGROUND_DB = (-42.0, -30.0)  # below full scale
 PLACES_TRIED = 20

@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 
-from sedflow.errors import UserError
+from sedflow.core.errors import UserError
 
 MAX_DELAY_S = 0.0006  # between a person's ears
 MAX_RESPONSE_SAMPLES = 100_000_000

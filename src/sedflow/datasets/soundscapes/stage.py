@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
 from sedflow.datasets.manifest import STRONG, TAGGED, UNLABELLED, Manifest, Recording
 from sedflow.datasets.settings import TEST, Soundscapes
 from sedflow.datasets.soundscapes.clips import make_pools
@@ -14,9 +16,7 @@ from sedflow.datasets.soundscapes.mix import mix
 from sedflow.datasets.soundscapes.sounds import Pool
 from sedflow.datasets.soundscapes.space import Panner, Room
 from sedflow.datasets.soundscapes.synthesis import Synthesiser
-from sedflow.errors import UserError
-from sedflow.events import Event
-from sedflow.files import checksum
+from sedflow.io.files import checksum
 
 PARTS = (STRONG, TAGGED, UNLABELLED, TEST)
 

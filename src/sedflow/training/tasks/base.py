@@ -8,7 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from sedflow.detection.windowing import Windowing
+from sedflow.inference.windowing import Windowing
 from sedflow.training.data import Data
 from sedflow.training.networks.inputs import Tensor
 from sedflow.training.settings import Trained

@@ -8,7 +8,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from sedflow.detection.windowing import Windowing, even_pieces
+from sedflow.core.blocks import even_pieces
+from sedflow.inference.windowing import Windowing
 from sedflow.training.data import Data
 from sedflow.training.networks import dcase2016
 from sedflow.training.networks.inputs import Tensor

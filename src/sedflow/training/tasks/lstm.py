@@ -3,7 +3,7 @@
 import math
 
 from sedflow.datasets.manifest import STRONG
-from sedflow.detection.windowing import Windowing
+from sedflow.inference.windowing import Windowing
 from sedflow.training.data import Data
 from sedflow.training.networks import dcase2016
 from sedflow.training.settings import Lstm

@@ -7,8 +7,8 @@ import numpy as np
 from keras import ops
 
 from sedflow.datasets.manifest import STRONG, UNLABELLED
-from sedflow.detection.matching import f1, match
-from sedflow.detection.runs import majority, runs
+from sedflow.decoding.matching import f1, match
+from sedflow.decoding.runs import majority, runs
 from sedflow.training.data import Data
 from sedflow.training.networks import dcase2020
 from sedflow.training.settings import BaselineCrnn, DenseCrnn, MeanTeacher

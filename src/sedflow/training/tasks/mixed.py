@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 from sedflow.datasets.manifest import STRONG, TAGGED, TRAINING_PARTS
-from sedflow.detection.windowing import Windowing
+from sedflow.inference.windowing import Windowing
 from sedflow.training.data import Data
 from sedflow.training.tasks.base import Batch, Model, Task
 from sedflow.training.tasks.windows import Windows

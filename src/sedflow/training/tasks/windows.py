@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sedflow.core.events import Event
+from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG
-from sedflow.events import Event
-from sedflow.grid import TimeGrid
 from sedflow.training.data import Data
 from sedflow.training.tasks.base import Batch
 

@@ -1,0 +1,1 @@
+"""What every layer shares: events, the time grid, settings and errors."""

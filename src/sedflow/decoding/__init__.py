@@ -1,0 +1,1 @@
+"""From frame scores to events: VADs, decoders and their tuning."""

@@ -1,0 +1,177 @@
+"""Fitted decoders: from a stream of scores to events, in bounded memory."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat
+
+from sedflow.core.blocks import windows
+from sedflow.core.events import Event
+from sedflow.core.grid import TimeGrid
+from sedflow.core.settings import Settings
+from sedflow.decoding.runs import count_around, majority, runs
+from sedflow.decoding.vad import Vad, frames_of
+
+BLOCK_FRAMES = 16_384
+CUT_MARGIN_FRAMES = 3  # an onset this near to an edge of the activity is that edge
+Heads = dict[str, np.ndarray]  # each of (frames, classes)
+
+
+class Scores(NamedTuple):
+    """One recording's scores, as blocks of (frames, heads, classes), and what they mean."""
+
+    blocks: Iterable[np.ndarray]
+    grid: TimeGrid
+    heads: list[str]
+    classes: list[str]
+    duration_s: float
+
+
+class SegmentRule(Settings):
+    kind: Literal["segments"] = "segments"
+    vad: Vad
+    min_confidence: NonNegativeFloat = 0.0
+
+    def at(self, confidence: float) -> "SegmentRule":
+        return self.model_copy(update={"min_confidence": confidence})
+
+    def events(self, scores: Scores, segments: np.ndarray | None) -> list[Event]:
+        assert segments is not None
+        edges = frames_of(segments, scores.grid)
+        sums, position = np.zeros((len(edges), len(scores.classes))), 0
+        for block in scores.blocks:
+            totals = _running_totals(block[:, scores.heads.index("frames")])
+            near = slice(
+                np.searchsorted(edges[:, 1], position),
+                np.searchsorted(edges[:, 0], position + len(block)),
+            )
+            starts, stops = np.clip(edges[near] - position, 0, len(block)).T
+            sums[near] += totals[stops] - totals[starts]
+            position += len(block)
+        lengths = np.diff(edges.clip(max=position))[:, 0]
+        return [
+            Event(onset, offset, scores.classes[row.argmax()], float(row.max() / length))
+            for (onset, offset), row, length in zip(segments.tolist(), sums, lengths, strict=True)
+            if length and offset > onset and row.max() / length >= self.min_confidence
+        ]
+
+
+class ClassRule(Settings):
+    """Marks a class's active frames, cuts them into boxes, and keeps the boxes that convince."""
+
+    threshold: NonNegativeFloat = 0.5
+    tag_threshold: NonNegativeFloat | None = None
+    median_frames: int = Field(1, gt=0, le=4000)
+    onset_threshold: NonNegativeFloat | None = None  # a peak above it starts a new event
+    min_confidence: NonNegativeFloat = 0.0  # a box's confidence is its mean score
+    min_event_s: NonNegativeFloat = 0.0
+    max_gap_s: NonNegativeFloat = 0.0
+
+    def own_scores(self, heads: Heads, column: int | slice) -> np.ndarray:
+        own = heads["frames"][:, column]
+        if self.tag_threshold and "tags" in heads:
+            return own * (heads["tags"][:, column] >= self.tag_threshold)
+        return own
+
+    def mark(self, heads: Heads, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Which frames are active, and before which of them an event ends and the next begins."""
+        level = self.own_scores(heads, columns).sum(axis=1)
+        active = majority(level > self.threshold, self.median_frames)
+        if self.onset_threshold is None:
+            return active, np.zeros_like(active)
+        onsets = heads["onsets"][:, columns].sum(axis=1)
+        side = CUT_MARGIN_FRAMES
+        cuts = (onsets > self.onset_threshold) & (count_around(active, side) == 2 * side + 1)
+        for step in range(1, side + 1):
+            cuts[step:] &= onsets[step:] > onsets[:-step]
+            cuts[:-step] &= onsets[:-step] >= onsets[step:]
+        cuts[:side] = cuts[-side:] = False
+        return active, cuts
+
+    def keeps(self, times: np.ndarray, confidences: np.ndarray) -> np.ndarray:
+        lengths = times[:, 1] - times[:, 0]
+        return (confidences >= self.min_confidence) & (lengths > max(0, self.min_event_s - 1e-9))
+
+
+class FrameRule(Settings):
+    kind: Literal["frames"] = "frames"
+    classes: list[ClassRule]
+    # For sounds that never overlap: the first rule marks the sum of all the classes' scores, and
+    # each box goes to the class with the highest mean.
+    exclusive: bool = False
+
+    def at(self, confidence: float) -> "FrameRule":
+        """The rule that gives the events of at least this confidence."""
+        changes = (
+            {"min_confidence": confidence, "threshold": min(each.threshold, confidence)}
+            for each in self.classes
+        )
+        rules = [r.model_copy(update=new) for r, new in zip(self.classes, changes, strict=True)]
+        return FrameRule(classes=rules, exclusive=self.exclusive)
+
+    def events(self, scores: Scores, segments: np.ndarray | None = None) -> list[Event]:
+        context = max(each.median_frames for each in self.classes) + 4 * CUT_MARGIN_FRAMES
+        tracks = list(
+            zip(self.classes, track_columns(len(self.classes), self.exclusive), strict=False)
+        )
+        found: list[list[np.ndarray]] = [[] for _ in tracks]  # rows of start, stop and sums
+        position = 0
+        for window, part in windows(scores.blocks, BLOCK_FRAMES, 2 * context):
+            heads = dict(zip(scores.heads, window.transpose(1, 0, 2), strict=True))
+            for (rule, columns), so_far in zip(tracks, found, strict=True):
+                active, cuts = (each[part] for each in rule.mark(heads, columns))
+                edges, sums = boxes(active, cuts, rule.own_scores(heads, columns)[part])
+                new = list(np.hstack([edges + position, sums]))
+                if new and so_far and so_far[-1][1] == new[0][0] and not cuts[0]:
+                    earlier = so_far.pop()
+                    new[0][0] = earlier[0]
+                    new[0][2:] += earlier[2:]
+                so_far += new
+            position += part.stop - part.start
+
+        events = []
+        for (rule, columns), rows in zip(tracks, found, strict=True):
+            labels = scores.classes[columns]
+            edges, sums = np.hsplit(np.reshape(rows, (-1, 2 + len(labels))), [2])
+            times = scores.grid.seconds(edges, position, scores.duration_s)
+            means = sums / np.diff(edges)
+            kept = rule.keeps(times, means.max(axis=1))
+            own = [
+                Event(onset, offset, labels[row.argmax()], float(row.max()))
+                for (onset, offset), row in zip(times[kept].tolist(), means[kept], strict=True)
+            ]
+            events += _close_gaps(own, rule.max_gap_s)
+        return sorted(events)
+
+
+Rule = Annotated[SegmentRule | FrameRule, Field(discriminator="kind")]
+
+
+def track_columns(classes: int, exclusive: bool) -> list[slice]:
+    """The classes whose activity is marked together: all of them, or each alone."""
+    return [slice(classes)] if exclusive else [slice(each, each + 1) for each in range(classes)]
+
+
+def boxes(
+    active: np.ndarray, cuts: np.ndarray, scores: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (start, stop) frames of each box, and the sums of its scores."""
+    edges, totals = runs(active, cuts), _running_totals(scores)
+    return edges, totals[edges[:, 1]] - totals[edges[:, 0]]
+
+
+def _running_totals(scores: np.ndarray) -> np.ndarray:
+    return np.cumulative_sum(scores, axis=0, dtype=np.float64, include_initial=True)
+
+
+def _close_gaps(events: list[Event], max_gap_s: float) -> list[Event]:
+    merged: list[Event] = []
+    for event in events:
+        near = merged and max_gap_s and event.onset - merged[-1].offset <= max_gap_s + 1e-9
+        if near and event.label == merged[-1].label:
+            earlier = merged.pop()
+            confidence = max(earlier.confidence or 0, event.confidence or 0)
+            event = Event(earlier.onset, event.offset, event.label, confidence)
+        merged.append(event)
+    return merged

@@ -1,1 +1,0 @@
-"""From features to events: networks, fusion, VADs, decoders and the detector."""

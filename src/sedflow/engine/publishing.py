@@ -1,0 +1,78 @@
+"""Copies results from the cache to the folder where users look, and never destroys their files.
+
+A record in that folder holds the edition that is there, and the checksums of what was copied.
+"""
+
+import itertools
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sedflow.io.files import atomic, checksum, read_json, write_json
+
+RECORD = ".published.json"
+
+
+def checksums(source: Path) -> dict[str, str]:
+    """Of a file, or of those in a folder, by relative path."""
+    files = [source] if source.is_file() else sorted(source.rglob("*"))
+    return {f.relative_to(source).as_posix(): checksum(f) for f in files if f.is_file()}
+
+
+def is_published(folder: Path, edition: str) -> bool:
+    record = _record(folder)
+    return record["edition"] == edition and all(
+        _checksum(folder / name) in sums for name, sums in record["files"].items()
+    )
+
+
+def publish(sources: dict[str, Path], folder: Path, edition: str, output: Path) -> None:
+    """`sources` are files and folders, by the path that each gets below `folder`."""
+    origins, new = {}, {}
+    for place, source in sources.items():
+        for name, digest in checksums(source).items():
+            path = Path(place, name).as_posix()
+            origins[path], new[path] = source / name, [digest]
+    record = _record(folder)
+    ours = record["files"] | record["kept"]
+    # The detector of a system that has left the experiment may have taken days, so it stays.
+    kept = {
+        name: sums
+        for name, sums in ours.items()
+        if name.startswith("detectors/") and not any(map(Path(name).is_relative_to, sources))
+    }
+    # Recorded first, so that after a kill every file is still known to be ours.
+    either = {name: ours.get(name, []) + new.get(name, []) for name in ours | new}
+    write_json(folder / RECORD, {"edition": None, "files": either, "kept": {}})
+    for partial in list(folder.rglob(".partial-*")):
+        partial.unlink()
+
+    for name in [name for name in either if name not in kept]:
+        path, present = folder / name, _checksum(folder / name)
+        if present is not None and present not in either[name]:
+            _set_aside(path)
+        if name not in new:
+            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.parent.rmdir()
+        elif present not in new[name]:
+            with atomic(path) as partial:
+                shutil.copyfile(origins[name], partial)
+    write_json(folder / RECORD, {"edition": edition, "files": new, "kept": kept})
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    path = folder / RECORD
+    return read_json(path) if path.exists() else {"edition": None, "files": {}, "kept": {}}
+
+
+def _checksum(path: Path) -> str | None:
+    return checksum(path) if path.is_file() else None
+
+
+def _set_aside(path: Path) -> None:
+    places = (path.with_stem(f"{path.stem}.yours-{number}") for number in itertools.count(1))
+    place = path.rename(next(place for place in places if not place.exists()))
+    print(f"{path} is not as sedflow wrote it, so it is kept as {place.name}.", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The detector: its networks, their windows and the fusion of their scores."""

@@ -1,0 +1,100 @@
+"""A trained detector, ready for recordings of any length."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+
+from sedflow.core.errors import UserError
+from sedflow.core.events import Event
+from sedflow.decoding.decoders import Scores, SegmentRule
+from sedflow.decoding.vad import frames_of
+from sedflow.features.extract import extract
+from sedflow.inference.cores import Cores
+from sedflow.inference.description import Description
+from sedflow.inference.fusion import fuse, fused_scores
+from sedflow.inference.loading import read_detector
+from sedflow.inference.network import Network
+from sedflow.io.audio import probe
+
+OnScores = Callable[[np.ndarray, np.ndarray], None]
+
+
+class Detector:
+    """`Detector.load(folder).detect("recording.wav")` gives the events in a recording."""
+
+    def __init__(self, description: Description, networks: list[list[Network]]) -> None:
+        self.description, self.networks = description, networks
+        self.classes, self.grid = description.classes, description.grid
+        self.top_hz = max(each.features.top_hz for each in description.members)
+        self.cores = networks[0][0].cores
+        self._noted_rates_hz: set[int] = set()
+
+    @classmethod
+    def load(cls, folder: Path | str, cores: int | None = None) -> "Detector":
+        """Reads JSON and ONNX only, so a stranger's detector can run no code.
+
+        It uses all the cores, or at most `cores`.
+        """
+        if cores is not None and cores < 1:
+            raise UserError(f"The number of cores must be at least 1, not {cores}.")
+        return cls(*read_detector(Path(folder), Cores(cores)))
+
+    def detect(
+        self,
+        path: Path | str,
+        threshold: float | None = None,
+        on_scores: OnScores | None = None,
+        on_progress: Callable[[float], None] | None = None,
+    ) -> list[Event]:
+        """The events by onset; with `threshold`, those of at least that confidence.
+
+        `on_scores` gets each block of frames: their (onset, offset) in seconds, and their scores
+        as (frames, classes). `on_progress` gets the share of the recording that is done.
+        """
+        check_threshold(threshold)
+        path, rule, heads = Path(path), self.description.decoder, self.networks[0][0].heads
+        duration_s, rate_hz, _ = probe(path)
+        self._note_low_rate(path, rate_hz)
+        segments = None
+        if isinstance(rule, SegmentRule):
+            curve = np.concatenate(list(extract(path, rule.vad.curve)))
+            segments = rule.vad.segments(curve, duration_s)
+
+        def reported(blocks: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
+            position = 0
+            for block in blocks:
+                edges = np.arange(position, position + len(block))[:, None] + [0, 1]
+                times = self.grid.seconds(edges, sys.maxsize, duration_s)
+                position += len(block)
+                if on_scores:
+                    on_scores(times, block[:, heads.index("frames")])
+                if on_progress:
+                    on_progress(times[-1, 1] / duration_s)
+                yield block
+
+        blocks = reported(self._scores(path, segments))
+        scores = Scores(blocks, self.grid, heads, self.classes, duration_s)
+        return (rule if threshold is None else rule.at(threshold)).events(scores, segments)
+
+    def _scores(self, path: Path, segments: np.ndarray | None) -> Iterable[np.ndarray]:
+        active = None if segments is None else frames_of(segments, self.grid)
+        members = zip(self.description.members, self.networks, strict=True)
+        return fuse([fused_scores(own, extract(path, m.features), active) for m, own in members])
+
+    def _note_low_rate(self, path: Path, rate_hz: int) -> None:
+        """44.1 kHz passes for 48 kHz."""
+        if rate_hz / 2 < 0.9 * self.top_hz and rate_hz not in self._noted_rates_hz:
+            self._noted_rates_hz.add(rate_hz)
+            logging.getLogger("sedflow").warning(
+                f"Note: recordings at {rate_hz} Hz, such as {path}, hold nothing above "
+                f"{rate_hz / 2:g} Hz, but this detector listens up to {self.top_hz:g} Hz. "
+                "It may do worse on them than one trained at their rate."
+            )
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise UserError(f"The threshold must be from 0 to 1, not {threshold:g}.")

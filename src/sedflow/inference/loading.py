@@ -1,0 +1,92 @@
+"""Reads a detector's folder, and refuses one that is damaged or whose parts don't fit together."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from sedflow.core.errors import UserError
+from sedflow.decoding.decoders import FrameRule
+from sedflow.inference.cores import Cores
+from sedflow.inference.description import FILENAME, FORMAT_VERSION, Description, NetworkFile
+from sedflow.inference.network import Network
+from sedflow.io.files import read_json
+
+
+def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Network]]]:
+    """The description, and each member's networks."""
+    description = _read_description(folder / FILENAME)
+    classes, rule = len(description.classes), description.decoder
+    networks = [
+        [
+            _read_network(folder / each.file, each, member.features.width, classes, cores)
+            for each in member.networks
+        ]
+        for member in description.members
+    ]
+    heads = networks[0][0].heads
+    if any(each.heads != heads for own in networks for each in own):
+        raise _damaged(folder, "its networks have different outputs")
+    needed = {"frames"}
+    if isinstance(rule, FrameRule) and any(c.onset_threshold is not None for c in rule.classes):
+        needed.add("onsets")
+    if missing := sorted(needed.difference(heads)):
+        raise _damaged(folder, f"its decoder needs the output `{missing[0]}`, which it lacks")
+    return description, networks
+
+
+def _read_description(path: Path) -> Description:
+    if not path.is_file():
+        inner = sorted(each.parent.name for each in path.parent.glob(f"*/{FILENAME}"))
+        cure = "a folder such as results/main/detectors/default"
+        raise UserError(
+            f"{path.parent} is not a detector: it has no {FILENAME}. "
+            f"Name {'one of those in it: ' + ', '.join(inner) if inner else cure}."
+        )
+    try:
+        saved = read_json(path)
+        if saved["format_version"] > FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format {saved['format_version']}, and this sedflow reads up to "
+                f"{FORMAT_VERSION}. Upgrade sedflow."
+            )
+        return Description.model_validate(saved)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        problem = first["msg"].removeprefix("Value error, ")
+        raise _damaged(path, f"{where}: {problem}" if where else problem) from error
+    except (KeyError, TypeError) as error:
+        raise _damaged(path, "it has no number for `format_version`") from error
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path, str(error)) from error
+
+
+def _read_network(
+    path: Path, entry: NetworkFile, width: int, classes: int, cores: Cores
+) -> Network:
+    if not path.is_file():
+        raise _damaged(path.parent, f"{path.name} is missing")
+    onnx = path.read_bytes()
+    if hashlib.sha256(onnx).hexdigest() != entry.sha256:
+        raise _damaged(path, f"its checksum is not the one in {FILENAME}")
+    try:
+        network = Network(onnx, entry.windowing, cores)
+        trial = network.run(np.zeros((network.shortest_frames, width), np.float32))
+    except Exception as error:  # ONNX Runtime's errors share no other base
+        raise _damaged(path, f"it cannot be run ({' '.join(str(error).split())})") from error
+    expected = (network.shortest_frames // entry.windowing.pooling, len(network.heads), classes)
+    if trial.shape != expected:
+        shapes = f"{trial.shape}, where {FILENAME} says {expected}"
+        raise _damaged(path, f"its (frames, outputs, classes) are {shapes}")
+    if not np.all(np.abs(trial - 0.5) < 0.501):
+        raise _damaged(path, "its scores are not between 0 and 1")
+    return network
+
+
+def _damaged(path: Path, problem: str) -> UserError:
+    return UserError(
+        f"{path} is damaged: {problem}. "
+        "Copy the whole detector folder again from the study's results."
+    )

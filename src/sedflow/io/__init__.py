@@ -1,0 +1,1 @@
+"""Reading and writing: audio, folders, atomic files, TSV and the store of frames."""

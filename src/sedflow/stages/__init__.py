@@ -1,0 +1,1 @@
+"""Functions from files to files, one for each rule of the workflow."""

@@ -1,0 +1,27 @@
+"""The job that computes one shard of features."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from sedflow.core.errors import UserError
+from sedflow.core.phrases import first_lines
+from sedflow.features.extract import extract
+from sedflow.features.settings import Features
+from sedflow.io.store import write_store
+
+
+def compute_features(recordings: dict[str, Path], settings: Features, output: Path) -> None:
+    """Write a store keyed by the recordings' names, or name the bad files in one error."""
+    problems = []
+
+    def blocks(path: Path) -> Iterator[np.ndarray]:
+        try:
+            yield from extract(path, settings)
+        except UserError as error:
+            problems.append(str(error))
+
+    write_store(output, ((name, blocks(path)) for name, path in recordings.items()), settings.grid)
+    if problems:
+        raise UserError(first_lines(problems))

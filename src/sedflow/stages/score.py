@@ -1,0 +1,46 @@
+"""The stage that scores decoded runs against a dataset's labels."""
+
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from sedflow.core.events import EventTable
+from sedflow.datasets.manifest import Manifest
+from sedflow.io.events import load_events
+from sedflow.io.store import Store
+from sedflow.scoring.counts import score
+from sedflow.scoring.curves import precision_recall
+from sedflow.scoring.results import Result
+from sedflow.scoring.segments import add_confusions
+
+
+def score_runs(manifest: Path, runs: dict[str, Path], part: str, psds: bool, output: Path) -> None:
+    """Write `<key>.json` for each decoded folder, over the recordings of `part` that it holds."""
+    dataset = Manifest.load(manifest)
+    for key, decoded in tqdm(runs.items(), "Scoring", unit=" runs", delay=5):
+        _score_run(dataset, decoded, part, psds).save(output / f"{key}.json")
+
+
+def _score_run(dataset: Manifest, decoded: Path, part: str, psds: bool) -> Result:
+    estimate, scores = load_events(decoded / "events.json"), Store(decoded / "scores")
+    recordings = {each.name: each for each in dataset.part(part) if each.name in estimate}
+    reference = {name: dataset.events[name] for name in recordings}
+    durations = {name: each.duration_s for name, each in recordings.items()}
+    result = score(reference, estimate, durations)
+    result.folds = [recordings[name].fold for name in result.recordings]
+    result.confusions = _confusions(result, reference, estimate)
+    result.curves = precision_recall(reference, scores, durations)
+    if psds:
+        from sedflow.scoring.psds import compute_psds  # loads pandas
+
+        result.psds, result.notes = compute_psds(reference, scores, durations)
+    return result
+
+
+def _confusions(result: Result, reference: EventTable, estimate: EventTable) -> list[list[float]]:
+    columns = {label: column for column, label in enumerate(result.classes)}
+    confusions = np.zeros((len(columns) + 1,) * 2)
+    for name, segments in zip(result.recordings, result.segments, strict=True):
+        add_confusions(confusions, columns, reference[name], estimate[name], segments)
+    return confusions.round(6).tolist()

@@ -1,0 +1,56 @@
+"""The training stage."""
+
+import shutil
+from pathlib import Path
+from statistics import mean
+
+from sedflow.datasets.manifest import Manifest
+from sedflow.datasets.splits import Split
+from sedflow.io.files import read_json
+from sedflow.io.store import Store
+from sedflow.training.backend import start_keras
+from sedflow.training.data import Data
+from sedflow.training.graph import Graph
+from sedflow.training.settings import KerasModel
+
+
+def train(
+    model: KerasModel,
+    manifest: Path,
+    stores: list[Path],
+    splits: list[Split],
+    seed: int,
+    previous: Path | None,
+    epochs_from: list[Path],
+    gpu: bool,
+    threads: int,
+    progress: Path,
+    output: Path,
+) -> None:
+    """`previous` is the stage to build on; the folds in `epochs_from` set a refit's length."""
+    start_keras(threads, gpu, model.mixed_precision)
+    from sedflow.training.trainer import TASKS, Trainer
+
+    dataset, store, trainer = Manifest.load(manifest), Store(*stores), Trainer(gpu)
+    for split in splits:
+        folder = progress / split.name
+        if not (folder / "summary.json").exists():
+            training, stopping = split.divide(dataset, seed)
+            data = Data(
+                [each for each in training if each.part in model.learns_from], dataset, store
+            )
+            data.require_events()
+            held_out = Data(stopping, dataset, store)
+            task = TASKS[model.kind](model, data, seed * 1000 + (split.fold or 0))
+            if epochs_from:
+                summaries = (path for job in epochs_from for path in job.glob("*/summary.json"))
+                task.epochs = round(mean(read_json(path)["best_epoch"] for path in summaries))
+            earlier = _last_network(previous / split.name) if previous else None
+            trainer.train(task, held_out if held_out.event_frames else None, earlier, folder)
+        shutil.copytree(
+            folder, output / split.name, ignore=shutil.ignore_patterns("checkpoint.npz", ".*")
+        )
+
+
+def _last_network(folder: Path) -> Graph:
+    return Graph.load(folder / f"network-{len(list(folder.glob('network-*.npz')))}.npz")
