@@ -32,7 +32,8 @@ class Job:
     title: str
     arguments: Mapping[str, Any]
     script: str | None = None  # its name in workflow/scripts, if not that of the stage
-    after: Sequence["Job"] = ()  # must have run, though no argument names them
+    after: Any = ()  # jobs that must have run, though no argument names them, by input name
+    watched: Sequence[Path | str] = ()  # a user's files and folders, which must not change meanwhile
     threads: int = 1
     memory_mb: int = 2000
     minutes: int = 30
@@ -60,11 +61,12 @@ class Job:
 
     @cached_property
     def _resolved(self) -> tuple[dict[str, Any], list["Job"]]:
-        upstream = {job.slot: job for job in self.after}
+        upstream: dict[Slot, Job] = {}
 
         def path_of(job: Job) -> str:
             return str(upstream.setdefault(job.slot, job).output)
 
+        _plain(self.after, path_of, "value")
         return _plain(self.arguments, path_of, "value"), list(upstream.values())
 
     @property
