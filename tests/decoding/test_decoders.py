@@ -11,7 +11,7 @@ from sedflow.decoding.activity import thresholds
 from sedflow.decoding.decoders import ClassRule, FrameRule, Scores, SegmentRule
 from sedflow.decoding.matching import f1, match
 from sedflow.decoding.runs import hysteresis, majority, runs
-from sedflow.decoding.settings import SegmentDecoder
+from sedflow.decoding.settings import SegmentDecoder, ThresholdDecoder
 from sedflow.decoding.vad import Vad
 
 GRID = TimeGrid(0.1)
@@ -175,3 +175,10 @@ def test_events_dont_depend_on_the_size_of_the_blocks(seed):
             assert rounded(decoder.events(cut, segments)) == expected
         assert len(expected) > 10
         assert all(0 <= onset < offset <= 60 for onset, offset, *_ in expected)
+
+
+@pytest.mark.parametrize("given", [lambda frames: frames, lambda frames: {"a": frames}])
+def test_a_median_too_long_for_a_detector_is_refused_before_training(given):
+    assert ThresholdDecoder(median_frames=given(4000)).median_frames == given(4000)
+    with pytest.raises(ValueError, match="4000"):
+        ThresholdDecoder(median_frames=given(4001))

@@ -11,10 +11,11 @@ from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.core.settings import Settings
 from sedflow.decoding.runs import count_around, majority, runs
+from sedflow.decoding.settings import MedianFrames
 from sedflow.decoding.vad import Vad, frames_of
 
 BLOCK_FRAMES = 16_384
-CUT_MARGIN_FRAMES = 3  # an onset this near to an edge of the activity is that edge
+CUT_MARGIN_FRAMES = 3  # an onset peak this near to the edge of an event does not split it
 Heads = dict[str, np.ndarray]  # each of (frames, classes)
 
 
@@ -58,13 +59,13 @@ class SegmentRule(Settings):
 
 
 class ClassRule(Settings):
-    """Marks a class's active frames, cuts them into boxes, and keeps the boxes that convince."""
+    """Finds one class's active frames, splits them at onsets, and drops weak or short events."""
 
     threshold: NonNegativeFloat = 0.5
     tag_threshold: NonNegativeFloat | None = None
-    median_frames: int = Field(1, gt=0, le=4000)
+    median_frames: MedianFrames = 1
     onset_threshold: NonNegativeFloat | None = None  # a peak above it starts a new event
-    min_confidence: NonNegativeFloat = 0.0  # a box's confidence is its mean score
+    min_confidence: NonNegativeFloat = 0.0  # an event's confidence is its mean score
     min_event_s: NonNegativeFloat = 0.0
     max_gap_s: NonNegativeFloat = 0.0
 
@@ -75,7 +76,7 @@ class ClassRule(Settings):
         return own
 
     def mark(self, heads: Heads, columns: slice) -> tuple[np.ndarray, np.ndarray]:
-        """Which frames are active, and before which of them an event ends and the next begins."""
+        """Return the active frames, and the frames at which an onset peak splits an event."""
         level = self.own_scores(heads, columns).sum(axis=1)
         active = majority(level > self.threshold, self.median_frames)
         if self.onset_threshold is None:
@@ -97,12 +98,12 @@ class ClassRule(Settings):
 class FrameRule(Settings):
     kind: Literal["frames"] = "frames"
     classes: list[ClassRule]
-    # For sounds that never overlap: the first rule marks the sum of all the classes' scores, and
-    # each box goes to the class with the highest mean.
+    # For sounds that never overlap: the first class's settings are applied to the sum of all
+    # the scores, and each event goes to the class with the highest mean.
     exclusive: bool = False
 
     def at(self, confidence: float) -> "FrameRule":
-        """The rule that gives the events of at least this confidence."""
+        """Return a decoder that gives the events of at least this confidence."""
         changes = (
             {"min_confidence": confidence, "threshold": min(each.threshold, confidence)}
             for each in self.classes
@@ -121,7 +122,7 @@ class FrameRule(Settings):
             heads = dict(zip(scores.heads, window.transpose(1, 0, 2), strict=True))
             for (rule, columns), so_far in zip(tracks, found, strict=True):
                 active, cuts = (each[part] for each in rule.mark(heads, columns))
-                edges, sums = boxes(active, cuts, rule.own_scores(heads, columns)[part])
+                edges, sums = candidate_events(active, cuts, rule.own_scores(heads, columns)[part])
                 new = list(np.hstack([edges + position, sums]))
                 if new and so_far and so_far[-1][1] == new[0][0] and not cuts[0]:
                     earlier = so_far.pop()
@@ -149,14 +150,14 @@ Rule = Annotated[SegmentRule | FrameRule, Field(discriminator="kind")]
 
 
 def track_columns(classes: int, exclusive: bool) -> list[slice]:
-    """The classes whose activity is marked together: all of them, or each alone."""
+    """Return the groups of classes that are decoded together: all at once, or each alone."""
     return [slice(classes)] if exclusive else [slice(each, each + 1) for each in range(classes)]
 
 
-def boxes(
+def candidate_events(
     active: np.ndarray, cuts: np.ndarray, scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The (start, stop) frames of each box, and the sums of its scores."""
+    """Return the (start, stop) frames of each candidate event, and the sums of its scores."""
     edges, totals = runs(active, cuts), _running_totals(scores)
     return edges, totals[edges[:, 1]] - totals[edges[:, 0]]
 

@@ -1,4 +1,4 @@
-"""From a decoder's settings to the rule for one split."""
+"""Turns a decoder's settings into the fitted decoder of one split."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Each class's rule, chosen on out-of-fold scores."""
+"""Chooses each class's decoder on out-of-fold scores."""
 
 import math
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.decoding.decoders import ClassRule, boxes, track_columns
+from sedflow.decoding.decoders import ClassRule, candidate_events, track_columns
 from sedflow.decoding.matching import active_seconds, f1, partners
 from sedflow.io.store import Store
 
@@ -15,15 +15,15 @@ MEDIAN_FRAMES = (5, 1, 11, 25, 61)
 THRESHOLDS = (0.5, 0.35, 0.65, 0.2, 0.8)
 ONSET_THRESHOLDS = (None, 0.4, 0.25)
 FILTERS = list(product((0.0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9), (0, 4, 8)))  # least confidence, frames
-SHARED_RULE_BONUS = 0.02  # one choice flatters its merit less than a choice for each class
-PRIOR_EVENTS = 100  # a class with this many events trusts its own scores and all classes' alike
+SHARED_RULE_BONUS = 0.02  # a choice for each class overfits more than one choice for all
+PRIOR_EVENTS = 100  # with this many events, a class's merit counts as much as the mean merit
 MAX_SCORES = 5_000_000  # frames times classes; beyond it, recordings are sampled
 
 
 def choose(apart: np.ndarray, together: np.ndarray) -> tuple[list[int], bool]:
     """Each class's candidate, and whether they share one. Counts are (classes, candidates, 2, 3).
 
-    The merit is event F1 plus segment F1. A rare class leans on what suits all the classes.
+    The merit is event F1 plus segment F1. A rare class's merit is shrunk towards the mean.
     """
     own, shared = (f1(*np.moveaxis(each, -1, 0)).sum(axis=-1) for each in (apart, together))
     events = apart[:, :1, 0, 1]
@@ -79,7 +79,7 @@ class Timeline:
         counts: list[list[list[np.ndarray]]] = [[] for _ in self.true]
         for marking, columns in product(self.markings, track_columns(len(counts), exclusive)):
             active, cuts = marking.mark(self.heads, columns)
-            edges, sums = boxes(active, cuts, self.heads["frames"][:, columns])
+            edges, sums = candidate_events(active, cuts, self.heads["frames"][:, columns])
             winners = sums.argmax(axis=1)
             for index, (true, own) in enumerate(
                 zip(self.true[columns], counts[columns], strict=True)
@@ -90,7 +90,7 @@ class Timeline:
     def _count(
         self, true: np.ndarray, edges: np.ndarray, sums: np.ndarray
     ) -> Iterator[list[np.ndarray]]:
-        """For one class's boxes, under each of the filters."""
+        """For one class's candidate events, under each of the filters."""
         times = np.maximum(self.grid.start_s + edges * self.grid.hop_s, 0)
         lengths, hit = edges[:, 1] - edges[:, 0], partners(true, times)
         folds, true_folds = self._fold_at(times.mean(axis=1)), self._fold_at(true[:, 0])
