@@ -2,20 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 
 from sedflow.core.events import EventTable
 from sedflow.core.phrases import listed
+from sedflow.datasets.folder.copies import audio_identities
 from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.folds import make_folds
-from sedflow.datasets.groups import connect
+from sedflow.datasets.groups import connect, plain_group
 from sedflow.datasets.manifest import STRONG, Recording
 from sedflow.datasets.settings import MAX_FOLDS, TEST, Folder
+
+
+def join_related(
+    recordings: list[Recording], settings: Folder, findings: Findings
+) -> list[Recording]:
+    """Recordings that share sound make one group of theirs."""
+    audio = audio_identities(recordings, {r.name: Path(r.path).parent for r in recordings})
+    return join_groups(recordings, audio, findings)
+
+
+def _check_spelling(recordings: list[Recording], findings: Findings) -> None:
+    first_seen = {each.group: each.path for each in sorted(recordings, reverse=True) if each.group}
+    spellings = defaultdict(list)
+    for group, path in sorted(first_seen.items()):
+        spellings[plain_group(group)].append(f"{group!r} ({path})")
+    findings.error(
+        "Groups that differ only by case, accents, spaces, punctuation or zeros. Use one spelling, "
+        "or clearly different names for different groups.",
+        *(listed(variants) for variants in spellings.values() if variants[1:]),
+    )
 
 
 def join_groups(
     recordings: list[Recording], audio: Mapping[str, str], findings: Findings
 ) -> list[Recording]:
     """Copies make one group of theirs. Training recordings in a test group are left out."""
+    _check_spelling(recordings, findings)
     for copies in _by(recordings, audio).values():
         if len(copies) > 1:
             heading = "The same audio under several names, kept on one side of every split"
