@@ -10,12 +10,12 @@ from typing import Any
 import soundfile
 
 from sedflow.core.errors import UserError
-from sedflow.core.places import RESULTS
+from sedflow.core.phrases import listed
 from sedflow.datasets.manifest import Recording
 from sedflow.datasets.settings import MAX_RECORDINGS
 from sedflow.io.audio import AudioInfo, probe, read_blocks
 from sedflow.io.files import checksum
-from sedflow.io.folders import AUDIO_SUFFIX, is_hidden
+from sedflow.io.folders import Listing, walk
 from sedflow.io.memo import remembered
 
 MAX_FILES = 4 * MAX_RECORDINGS
@@ -49,7 +49,7 @@ def fingerprint(path: Path, filenames: Sequence[str] | None = None) -> str:
 
 
 def list_audio(folder: Path) -> list[str]:
-    names = [name for name in list_files(folder) if AUDIO_SUFFIX.search(name)]
+    names = _list(folder).audio()
     if len(names) > MAX_RECORDINGS:
         raise UserError(f"{folder} holds over {MAX_RECORDINGS:,} recordings: use a part of it")
     return names
@@ -57,27 +57,19 @@ def list_audio(folder: Path) -> list[str]:
 
 def list_files(folder: Path) -> list[str]:
     """Sorted paths below `folder`, less hidden files and the results of a study inside it."""
-    names: list[str] = []
-    seen = {folder.resolve(), RESULTS.resolve()}  # also ends a loop of links
+    return _list(folder).files
 
-    def visit(real: Path, prefix: str) -> None:
-        with os.scandir(real) as entries:
-            for entry in sorted(entries, key=lambda entry: entry.name):
-                if is_hidden(entry.name):
-                    continue
-                if not entry.is_dir():
-                    names.append(prefix + entry.name)
-                elif (inner := Path(entry).resolve()) not in seen:
-                    seen.add(inner)
-                    visit(inner, f"{prefix}{entry.name}/")
-        if len(names) > MAX_FILES:
-            raise UserError(f"{folder} holds over {MAX_FILES:,} files: name a folder inside it")
 
-    try:
-        visit(folder, "")
-    except OSError as error:
-        raise UserError(f"cannot list {error.filename}: {error.strerror}") from None
-    return sorted(names)
+def passed_over(folder: Path) -> list[str]:
+    """What `list_audio` leaves out."""
+    return _list(folder).passed_over()
+
+
+def _list(folder: Path) -> Listing:
+    listing = walk(folder, MAX_FILES)
+    if causes := [f"{folder / name}: {cause}" for name, cause in listing.unlistable.items()]:
+        raise UserError(f"cannot list {listed(causes)}")
+    return listing
 
 
 def _inspect(path: Path) -> AudioInfo:
