@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support.signals import FOUR, features, stereo_scene
 
 from sedflow.core.errors import UserError
-from sedflow.features.extract import extract, features_of
+from sedflow.features.extract import extract
 from sedflow.features.settings import EnergyCurve, HtkFeatures, MelFeatures, SohnCurve
 from sedflow.io.store import Store
 from sedflow.stages.features import compute_features
@@ -42,7 +42,7 @@ def from_file(path, audio, settings, rate=RATE, subtype="FLOAT"):
 def test_the_sizes_of_the_blocks_change_nothing(settings, shortening, cuts):
     audio = stereo_scene(25, RATE)[shortening - 1 :, : 1 + settings.binaural]
     blocks = [block for block in np.split(audio, sorted(cuts)) if len(block)]
-    actual = np.concatenate(list(features_of(blocks, settings)))
+    actual = np.concatenate(list(settings.compute(blocks)))
     np.testing.assert_array_equal(actual, features(audio, settings))
 
 
@@ -120,7 +120,7 @@ def test_memory_does_not_grow_with_the_recording(settings):
     peaks = []
     for count in (20, 60):
         tracemalloc.start()
-        stream = features_of((block.copy() for _ in range(count)), settings)
+        stream = settings.compute(block.copy() for _ in range(count))
         peaks.append(max(tracemalloc.get_traced_memory()[0] for _ in stream))
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
@@ -146,5 +146,5 @@ def test_a_shard_is_stored_by_name_and_its_bad_files_are_named_in_one_pass(tmp_p
 
 
 def test_importing_loads_nothing_slow():
-    code = "import sys, sedflow.features.stage; print({'numba', 'scipy'} & set(sys.modules))"
+    code = "import sys, sedflow.stages.features; print({'numba', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -6,9 +6,9 @@ import pytest
 from scipy.special import expit, i0e, i1e
 from support.signals import features
 
+from sedflow.features.likelihood import hang_over, log_likelihood_ratios
 from sedflow.features.noise import NoiseTracker
 from sedflow.features.settings import SohnCurve
-from sedflow.features.sohn import hang_over, log_likelihood_ratios
 
 HOP_S = 0.01
 

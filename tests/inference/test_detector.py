@@ -17,7 +17,7 @@ from support.detectors import (
 
 from sedflow import Detector, UserError
 from sedflow.decoding import decoders as rules
-from sedflow.features import spectra
+from sedflow.features import extract
 from sedflow.io.audio import read_blocks
 
 # At the start, across the first block of audio and the first window, and in the last 0.3 s.
@@ -42,7 +42,7 @@ def test_events_at_the_ends_and_across_blocks_appear_once(detector, tmp_path, mo
 
     monkeypatch.setattr(rules, "BLOCK_FRAMES", 40)
     for block_s in (0.013, 0.7, 60):
-        monkeypatch.setattr(spectra, "read_blocks", partial(read_blocks, block_s=block_s))
+        monkeypatch.setattr(extract, "read_blocks", partial(read_blocks, block_s=block_s))
         again = detector.detect(path)
         assert [event[:3] for event in again] == [event[:3] for event in found]
         assert [event[3] for event in again] == pytest.approx([event[3] for event in found])

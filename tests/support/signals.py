@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from sedflow.features.extract import features_of
-
 FOUR = ("left", "right", "mean", "difference")
 
 
@@ -17,4 +15,4 @@ def stereo_scene(seconds, rate):
 
 
 def features(audio, settings):
-    return np.concatenate(list(features_of([audio.astype(np.float32)], settings)))
+    return np.concatenate(list(settings.compute([audio.astype(np.float32)])))

@@ -1,38 +1,26 @@
-"""From an audio file to its frames of features."""
+"""Reads a recording, and computes its frames of features."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from sedflow.core.blocks import Blocks
-from sedflow.features.htk import htk_features
-from sedflow.features.mel import mel_features
-from sedflow.features.settings import EnergyCurve, Features, HtkFeatures, MelFeatures
-from sedflow.features.spectra import batches, frame_energies, read_channels
-
-POWER_FLOOR = 1e-14  # 140 dB below full scale, so that digital silence has a logarithm
+from sedflow.core.errors import UserError
+from sedflow.features.base import FeatureSettings
+from sedflow.io.audio import read_blocks
 
 
-def extract(path: Path, settings: Features) -> Iterator[np.ndarray]:
-    """Float32 blocks of (frames, `settings.width`) on `settings.grid`; at least one frame."""
-    return features_of(read_channels(path, settings), settings)
+def extract(path: Path, settings: FeatureSettings) -> Iterator[np.ndarray]:
+    """Yield float32 blocks of (frames, `settings.width`) on `settings.grid`."""
+    return settings.compute(read_channels(path, settings))
 
 
-def features_of(audio: Blocks, settings: Features) -> Iterator[np.ndarray]:
-    """The same for float32 blocks of (samples, channels) at the settings' rate, of any sizes."""
-    if isinstance(settings, HtkFeatures):
-        return htk_features(audio, settings)
-    if isinstance(settings, MelFeatures):
-        return mel_features(audio, settings)
-    if isinstance(settings, EnergyCurve):
-        return _energy_curve(audio, settings)
-    from sedflow.features.sohn import sohn_curve  # Numba is slow to import
-
-    return sohn_curve(audio, settings)
-
-
-def _energy_curve(audio: Blocks, settings: EnergyCurve) -> Iterator[np.ndarray]:
-    for batch in batches(audio, settings):
-        power = frame_energies(batch, settings) / settings.frame_samples
-        yield np.log(np.maximum(power, POWER_FLOOR))
+def read_channels(path: Path, settings: FeatureSettings) -> Iterator[np.ndarray]:
+    """Yield blocks of (samples, channels), already averaged if only the mean is needed."""
+    for block in read_blocks(path, settings.rate, mono=not settings.binaural):
+        if settings.binaural and block.shape[1] < 2:
+            raise UserError(
+                f"{path} is mono, but these features need a left and a right channel. Give stereo "
+                "recordings, or train with mono features: `channels: [mean]`, without `tdoa`."
+            )
+        yield block

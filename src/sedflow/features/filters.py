@@ -4,14 +4,14 @@ import numpy as np
 
 
 def _triangles(positions: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """Weights of (positions, bands); band i rises from corner i and falls to corner i + 2."""
+    """Return weights of (positions, bands). Band i spans corners i to i + 2."""
     low, centre, high = corners[:-2], corners[1:-1], corners[2:]
     at = positions[:, None]
     return np.maximum(0, np.minimum((at - low) / (centre - low), (high - at) / (high - centre)))
 
 
 def htk_filters(rate: int, fft_samples: int, bands: int, max_hz: float) -> np.ndarray:
-    """Weights of (bins, bands): straight on the mel scale, without the bin nearest `max_hz`."""
+    """Build (bins, bands) triangles on the mel scale, leaving out the bin nearest `max_hz`."""
     bin_hz = rate / fft_samples
     mels = np.log1p(np.arange(fft_samples // 2 + 1) * bin_hz / 700)
     weights = _triangles(mels, np.linspace(0, np.log1p(max_hz / 700), bands + 2))
@@ -20,7 +20,7 @@ def htk_filters(rate: int, fft_samples: int, bands: int, max_hz: float) -> np.nd
 
 
 def slaney_corners(bands: int, min_hz: float, max_hz: float) -> np.ndarray:
-    """In hertz, on a scale that is linear below 1 kHz and logarithmic above."""
+    """Return corners in hertz, spaced linearly below 1 kHz and logarithmically above."""
     log_step = np.log(6.4) * 15 / 27
     limits = np.array([min_hz, max_hz]) / 1000
     low, high = np.minimum(limits, 1) + np.log(np.maximum(limits, 1)) / log_step
@@ -31,7 +31,7 @@ def slaney_corners(bands: int, min_hz: float, max_hz: float) -> np.ndarray:
 def slaney_filters(
     rate: int, fft_samples: int, bands: int, min_hz: float, max_hz: float, area_normalised: bool
 ) -> np.ndarray:
-    """Weights of (bins, bands), straight in hertz."""
+    """Build (bins, bands) triangles whose sides are straight in hertz."""
     corners = slaney_corners(bands, min_hz, max_hz)
     weights = _triangles(np.fft.rfftfreq(fft_samples, 1 / rate), corners)
     return weights * 2 / (corners[2:] - corners[:-2]) if area_normalised else weights
@@ -43,7 +43,7 @@ def used_rows(weights: np.ndarray) -> slice:
 
 
 class Bank:
-    """Sums spectra into bands. A few bands at a time, so that most zero weights are skipped."""
+    """Sums spectra into bands, a few bands at a time, so that most zero weights are skipped."""
 
     def __init__(self, weights: np.ndarray, squared: bool) -> None:
         self.squared = squared
@@ -58,12 +58,12 @@ class Bank:
             self.groups.append((rows, columns, weights[rows, columns].astype(np.float32, "C")))
 
     def __call__(self, spectra: np.ndarray) -> np.ndarray:
-        """(channels, frames, bins), which is overwritten, to (frames, channels, bands)."""
+        """Sum (channels, frames, bins), which are overwritten, into (frames, channels, bands)."""
         parts = spectra.view(np.float32)
         return self.sum(np.square(parts, out=parts) if self.squared else np.abs(spectra))
 
     def sum(self, levels: np.ndarray) -> np.ndarray:
-        """The same for magnitudes or, if `squared`, products of real and of imaginary parts."""
+        """Sum magnitudes or, if `squared`, products of real and of imaginary parts."""
         flat = levels.reshape(-1, levels.shape[-1])
         sums = np.empty((len(flat), self.bands), np.float32)
         for rows, columns, weights in self.groups:
@@ -72,6 +72,6 @@ class Bank:
 
 
 def cosine_basis(bands: int, orders: range) -> np.ndarray:
-    """Columns of the DCT-II, orthonormal but for order 0."""
+    """Return columns of the DCT-II. All but that of order 0 are orthonormal."""
     angles = np.pi / bands * np.outer(np.arange(bands) + 0.5, orders)
     return (np.sqrt(2 / bands) * np.cos(angles)).astype(np.float32)

@@ -2,24 +2,43 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from typing import Literal
 
 import numpy as np
 
 from sedflow.core.blocks import Blocks, with_context
-from sedflow.features.filters import Bank, cosine_basis
-from sedflow.features.settings import Channel, HtkFeatures
+from sedflow.features.base import Channel
+from sedflow.features.filters import Bank, cosine_basis, htk_filters
+from sedflow.features.framing import Bands, DeltaSide, MelBands
 from sedflow.features.spectra import Transform, batches, cosine_window, frame_energies
 
 SCALE = 32768.0**2  # HTK's energies are those of 16-bit integers
-FLOOR = 1.0  # on that scale: below the rounding noise of 16-bit audio
+FLOOR = 1.0  # on that scale, this is below the rounding noise of 16-bit audio
 LIFTER = 22
-FAINTEST_SIDE = 0.002  # of the two sides' mean energy
+FAINTEST_SIDE = 0.002  # as a share of the two sides' mean energy
 
 
-def htk_features(audio: Blocks, settings: HtkFeatures) -> Iterator[np.ndarray]:
-    """Blocks of (frames, width): each channel's values, energy and deltas in turn."""
-    reach = settings.deltas * settings.delta_side_frames
-    return with_context(_energies(audio, settings), partial(_finish, settings=settings), reach)
+class HtkFeatures(MelBands):
+    """Log-mel energies or MFCC, as openSMILE computes them."""
+
+    kind: Literal["htk"] = "htk"
+    bands: Bands = 26
+    cepstra: Bands | None = None  # MFCC 1 to this, in place of the bands
+    energy: bool = False  # append each channel's log frame energy
+    delta_side_frames: DeltaSide = 5
+
+    def compute(self, audio: Blocks) -> Iterator[np.ndarray]:
+        """A frame holds each channel's values, energy and deltas in turn."""
+        reach = self.deltas * self.delta_side_frames
+        return with_context(_energies(audio, self), partial(_finish, settings=self), reach)
+
+    def filters(self) -> np.ndarray:
+        return htk_filters(self.rate, self.fft_samples, self.bands, self.top_hz)
+
+    @property
+    def width(self) -> int:
+        static = (self.cepstra or self.bands) + self.energy
+        return len(self.channels) * static * (1 + self.deltas)
 
 
 @lru_cache(8)
@@ -45,7 +64,7 @@ def _energies(audio: Blocks, settings: HtkFeatures) -> Iterator[np.ndarray]:
 def _from_pair(spectra: np.ndarray, bank: Bank, channels: tuple[Channel, ...]) -> np.ndarray | None:
     """Two FFTs serve four channels, since |M ± D/2|² = |M|² + |D|²/4 ± M·D.
 
-    None if one side is so much the fainter in some band that rounding would show in it.
+    Returns None if one side is so faint in some band that rounding errors would show in it.
     """
     parts = spectra.view(np.float32)
     cross = bank.sum(parts[:1] * parts[1:])[:, 0]
@@ -74,7 +93,7 @@ def _finish(energies: np.ndarray, settings: HtkFeatures) -> np.ndarray:
 
 
 def _slope(values: np.ndarray, side: int) -> np.ndarray:
-    """By regression, with the ends repeated. As in openSMILE, it runs on for `side` frames."""
+    """Compute deltas by regression. As in openSMILE, they run `side` frames past the end."""
     count = len(values) + side
     padded = np.pad(values, ((side, 2 * side), (0, 0), (0, 0)), "edge")
     steps = range(1, side + 1)

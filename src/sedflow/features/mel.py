@@ -3,20 +3,60 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat
 
 from sedflow.core.blocks import Blocks, with_context
+from sedflow.core.grid import TimeGrid
 from sedflow.features import tdoa
-from sedflow.features.filters import Bank, cosine_basis
-from sedflow.features.settings import MelFeatures
+from sedflow.features.filters import Bank, cosine_basis, slaney_filters
+from sedflow.features.framing import Bands, DeltaSide, MelBands
 from sedflow.features.spectra import Transform, batches, cosine_window
 
 
-def mel_features(audio: Blocks, settings: MelFeatures) -> Iterator[np.ndarray]:
-    """Blocks of (frames, width): each channel's values and deltas in turn, then any delays."""
-    reach = max(2 * settings.delta_side_frames * bool(settings.deltas), tdoa.reach(settings))
-    return with_context(_band_sums(audio, settings), partial(_finish, settings=settings), reach)
+class MelFeatures(MelBands):
+    """Mel bands in decibels, or their MFCC, on centred frames as librosa computes them."""
+
+    kind: Literal["mel"] = "mel"
+    window: Literal["hann", "hamming"] = "hann"
+    bands: Bands = 128
+    min_hz: NonNegativeFloat = 0.0
+    spectrum: Literal["magnitude", "power"] = "magnitude"
+    area_normalised: bool = False
+    floor_db: float = Field(-100.0, ge=-300, le=100)
+    # The first so many MFCC replace the bands. Of MFCC 0, only the deltas are kept.
+    cepstra: Annotated[int, Field(ge=2)] | None = None
+    delta_side_frames: DeltaSide = 4
+    tdoa: bool = False  # append delays between left and right, by GCC-PHAT
+
+    def compute(self, audio: Blocks) -> Iterator[np.ndarray]:
+        """A frame holds each channel's values and deltas in turn, then any delays."""
+        reach = 2 * self.delta_side_frames if self.deltas else 0
+        reach = max(reach, tdoa.reach(self)) if self.tdoa else reach
+        return with_context(_band_sums(audio, self), partial(_finish, settings=self), reach)
+
+    def filters(self) -> np.ndarray:
+        if self.min_hz >= self.top_hz:
+            raise ValueError(f"min_hz must be below max_hz and half the rate: {self.top_hz:g} Hz")
+        return slaney_filters(
+            self.rate, self.fft_samples, self.bands, self.min_hz, self.top_hz, self.area_normalised
+        )
+
+    @property
+    def binaural(self) -> bool:
+        return self.tdoa or super().binaural
+
+    @property
+    def grid(self) -> TimeGrid:
+        hop_s = self.hop_samples / self.rate
+        return TimeGrid(hop_s, -hop_s / 2)
+
+    @property
+    def width(self) -> int:
+        per_channel = (self.cepstra or self.bands) * (1 + self.deltas) - bool(self.cepstra)
+        return len(self.channels) * per_channel + tdoa.BANDS * self.tdoa
 
 
 @lru_cache(8)
@@ -35,7 +75,7 @@ def _band_sums(audio: Blocks, settings: MelFeatures) -> Iterator[np.ndarray]:
         extra = []
         if settings.tdoa:
             left, right = (spectra[channels.index(side)] for side in ("left", "right"))
-            extra = [tdoa.correlations(left, right, settings)]
+            extra = [tdoa.correlations(left, right, settings, settings.min_hz)]
         sums = bank(spectra[: len(settings.channels)])
         yield np.concatenate([sums.reshape(len(sums), -1), *extra], axis=1)
 
@@ -59,7 +99,7 @@ def _finish(rows: np.ndarray, settings: MelFeatures) -> np.ndarray:
 
 
 def _derivative(values: np.ndarray, order: int, side: int) -> np.ndarray:
-    """Of the polynomial fitted around each frame. The ends take the nearest whole fit."""
+    """Differentiate a polynomial fitted around each frame. The ends take the nearest whole fit."""
     count = len(values)
     values = np.pad(values, ((0, max(0, 2 * side + 1 - count)), (0, 0), (0, 0)), "edge")
     fit = np.linalg.pinv(np.vander(np.arange(-side, side + 1), order + 1))

@@ -135,7 +135,7 @@ def _search(
 
 @compiled
 def _end_sub_window(state: Search, slot: int, rise: float) -> None:
-    """A dip a little above the window's minimum is believed at once, to follow a rising noise."""
+    """Take a local minimum a little above the window's as the noise, to follow its rise."""
     for k in range(len(state.noise)):
         state.past[slot, k] = state.lowest[k]
         state.noise[k] = state.past[:, k].min()

@@ -1,32 +1,19 @@
-"""The core of every feature: audio cut into batches of frames, and their spectra."""
+"""Cuts audio into batches of frames, and computes their spectra."""
 
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from sedflow.core.blocks import Blocks, overlapping, reflected
-from sedflow.core.errors import UserError
-from sedflow.features.settings import Channel, Framing
-from sedflow.io.audio import read_blocks
+from sedflow.features.base import Channel
+from sedflow.features.framing import Framing
 
-BATCH_SAMPLES = 1 << 18  # in a channel's frames, sized to stay in the processor's cache
-
-
-def read_channels(path: Path, settings: Framing) -> Iterator[np.ndarray]:
-    """Blocks of (samples, channels): the file's own, or their mean if nothing else is needed."""
-    for block in read_blocks(path, settings.rate, mono=not settings.binaural):
-        if settings.binaural and block.shape[1] < 2:
-            raise UserError(
-                f"{path} is mono, but these features need a left and a right channel. Give stereo "
-                "recordings, or train with mono features: `channels: [mean]`, without `tdoa`."
-            )
-        yield block
+BATCH_SAMPLES = 1 << 18  # a channel's frames hold this many, which fit the processor's cache
 
 
 def mix(sources: np.ndarray, channels: tuple[Channel, ...]) -> np.ndarray:
-    """The named channels along the first axis, from the file's own."""
+    """Mix the named channels from the recording's own, which lie along the first axis."""
     if len(sources) == 1 and len(channels) == 1:
         return sources
     return _mixing_matrix(len(sources), channels) @ sources
@@ -45,7 +32,7 @@ def _mixing_matrix(sources: int, channels: tuple[Channel, ...]) -> np.ndarray:
 
 
 def batches(audio: Blocks, settings: Framing, centred: bool = False) -> Iterator[np.ndarray]:
-    """Stretches of (channels, samples), each holding whole frames. There is at least one frame."""
+    """Yield arrays of (channels, samples) that hold whole frames. There is at least one."""
     # Once glibc has freed a block this large, it reuses smaller ones. Until then it returns them
     # to the system after each batch, and the page faults take up to half of the time.
     np.empty(1 << 24, np.uint8)
@@ -61,7 +48,7 @@ def batches(audio: Blocks, settings: Framing, centred: bool = False) -> Iterator
 
 
 def frames(batch: np.ndarray, settings: Framing) -> np.ndarray:
-    """A view of a batch as (channels, frames, samples)."""
+    """View a batch as (channels, frames, samples)."""
     length, hop = settings.frame_samples, settings.hop_samples
     shape = (len(batch), (batch.shape[1] - length) // hop + 1, length)
     channel, sample = batch.strides
@@ -74,7 +61,7 @@ def cosine_window(length: int, shape: str, periodic: bool) -> np.ndarray:
 
 
 class Transform:
-    """Batch to complex spectra of (channels, frames, bins), for the named channels."""
+    """Turns a batch into complex spectra of (channels, frames, bins), for the named channels."""
 
     def __init__(
         self, settings: Framing, window: np.ndarray, channels: tuple[Channel, ...]
@@ -95,6 +82,6 @@ class Transform:
 
 
 def frame_energies(batch: np.ndarray, settings: Framing) -> np.ndarray:
-    """Sums of squared samples, without a window, as (frames, named channels)."""
+    """Sum each frame's squared samples, without a window, as (frames, named channels)."""
     framed = frames(mix(batch, settings.channels), settings)
     return np.vecdot(framed, framed).T

@@ -5,27 +5,31 @@ from functools import lru_cache
 import numpy as np
 
 from sedflow.features.filters import slaney_filters, used_rows
-from sedflow.features.settings import TDOA_BANDS, MelFeatures
+from sedflow.features.framing import Framing
 
+BANDS = 5
 MAX_DELAY_S = 0.001  # a little more than sound takes round a head
 MAX_LAGS = 48  # each way; above 48 kHz, lags are more than a sample apart
 WINDOWS_S = (0.12, 0.24, 0.48)
 
 
-def reach(settings: MelFeatures) -> int:
-    """How many frames each way a delay depends on."""
-    return max(_sides(settings)) if settings.tdoa else 0
+def reach(settings: Framing) -> int:
+    """Return the number of frames on each side that a delay depends on."""
+    return max(_sides(settings))
 
 
-def correlations(left: np.ndarray, right: np.ndarray, settings: MelFeatures) -> np.ndarray:
-    """From spectra of (frames, bins) to the correlation at each band and lag, flattened."""
+def correlations(
+    left: np.ndarray, right: np.ndarray, settings: Framing, min_hz: float
+) -> np.ndarray:
+    """Correlate spectra of (frames, bins) at each band and lag, as (frames, bands * lags)."""
     cross = left * right.conj()
     phases = (cross / np.maximum(np.abs(cross), np.float32(1e-30))).view(np.float32)
-    return np.hstack([phases[:, rows] @ steering for rows, steering in _steering(settings)])
+    bands = _steering(settings, min_hz)
+    return np.hstack([phases[:, rows] @ steering for rows, steering in bands])
 
 
-def delays_ms(correlations: np.ndarray, settings: MelFeatures) -> np.ndarray:
-    """(frames, bands): the median over the windows of the best lag, positive if left is first."""
+def delays_ms(correlations: np.ndarray, settings: Framing) -> np.ndarray:
+    """Take the median of each band's best lag over three windows. Positive means left is first."""
     lags_ms = (1000 * _lags_s(settings.rate)).astype(np.float32)
     count = len(correlations)
     totals = np.cumsum(np.pad(correlations, ((1, 0), (0, 0))), axis=0, dtype=float)
@@ -33,11 +37,11 @@ def delays_ms(correlations: np.ndarray, settings: MelFeatures) -> np.ndarray:
     best = []
     for side in _sides(settings):
         sums = totals[np.minimum(frame + side + 1, count)] - totals[np.maximum(frame - side, 0)]
-        best.append(lags_ms[sums.reshape(count, TDOA_BANDS, -1).argmax(axis=2)])
+        best.append(lags_ms[sums.reshape(count, BANDS, -1).argmax(axis=2)])
     return np.median(best, axis=0)
 
 
-def _sides(settings: MelFeatures) -> list[int]:
+def _sides(settings: Framing) -> list[int]:
     return [settings.grid.frames_in(window_s / 2) for window_s in WINDOWS_S]
 
 
@@ -48,10 +52,10 @@ def _lags_s(rate: int) -> np.ndarray:
 
 
 @lru_cache(8)
-def _steering(settings: MelFeatures) -> list[tuple[slice, np.ndarray]]:
-    """For each band, the inverse transform at the lags, on real and imaginary parts in turn."""
+def _steering(settings: Framing, min_hz: float) -> list[tuple[slice, np.ndarray]]:
+    """Build each band's inverse transform at the lags, on real and imaginary parts in turn."""
     rate, fft_samples = settings.rate, settings.fft_samples
-    filters = slaney_filters(rate, fft_samples, TDOA_BANDS, settings.min_hz, settings.top_hz, False)
+    filters = slaney_filters(rate, fft_samples, BANDS, min_hz, settings.top_hz, False)
     angles = 2 * np.pi * np.outer(np.fft.rfftfreq(fft_samples, 1 / rate), _lags_s(rate))
     turns = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(2 * len(angles), -1)
     bands = []

@@ -97,14 +97,17 @@ class DatasetPlan:
             shard = [recordings[name] for name in names]
             audio = {"audio": digest_of([(each.name, each.checksum) for each in shard])}
             paths = {each.name: each.path for each in shard}
+            seconds = sum(each.duration_s for each in shard)
             jobs.append(
                 Job(
                     "features",
                     f"compute features for {user} ({self.name}, {part}, shard {number})",
                     {"recordings": Identified(paths, audio), "settings": features},
-                    after=self.job.upstream,  # they hold the audio that was fetched or generated
-                    memory_mb=1000,
-                    minutes=round(10 + sum(each.duration_s for each in shard) / 60 / 20),
+                    # The jobs before the manifest hold the audio that was fetched or generated.
+                    after={"manifest": self.job, "audio": self.job.upstream},
+                    watched=list(paths.values()),
+                    memory_mb=features.memory_mb,
+                    minutes=round(10 + seconds / 60 / features.times_real_time),
                 )
             )
         return jobs
