@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 from support.detectors import write_detector
+from support.toy import untrained
 
 from benchmarks.harness import ROOT, SEDFLOW, Row, Usage, time_command, write_noise
 from sedflow.config.presets import presets
 from sedflow.training.backend import start_keras
 from sedflow.training.export import to_onnx
 from sedflow.training.graph import Graph
+from sedflow.training.mixed import MixedTask
 
 CLASSES = 10
 PEER = "librosa and PyTorch"
@@ -21,13 +23,10 @@ PEER = "librosa and PyTorch"
 
 def write_baseline(folder: Path) -> Path:
     start_keras(threads=1, gpu=False, mixed_precision=False)
-    from sedflow.training.networks.dcase2020 import baseline_crnn
-    from sedflow.training.tasks.mean_teacher import BaselineTask
-
     system = presets().settings("systems", "dcase2020-crnn")
     frames, pooling = system.model.window_frames, system.model.pooling
-    overlap = 2 * pooling * (frames // pooling // BaselineTask.overlap_divisor)
-    network = baseline_crnn(system.model, system.features.width, CLASSES)
+    overlap = 2 * pooling * (frames // pooling // MixedTask.overlap_divisor)
+    network = untrained(system.model, system.features.width, CLASSES)
     random = np.random.default_rng(0)
     for weight in network.trainable_weights:  # or every score is 0.5, and there are no events
         weight.assign_add(random.normal(0, 0.05, weight.shape))

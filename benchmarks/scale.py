@@ -32,7 +32,7 @@ ONE_EPOCH = """
 import sys
 from pathlib import Path
 from sedflow.datasets.splits import Split
-from sedflow.training.settings import Compact
+from sedflow.models.compact import Compact
 from sedflow.stages.train import train
 steps = int(sys.argv[1]) // 64
 model = Compact(filters=[8] * 4, window_frames=64, batch_frames=4096, epochs=1, epoch_steps=steps)

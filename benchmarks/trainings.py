@@ -16,18 +16,22 @@ from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.io.store import Store, write_store
-from sedflow.training import settings
+from sedflow.models.baseline_crnn import BaselineCrnn
+from sedflow.models.dense_crnn import DenseCrnn
+from sedflow.models.mean_teacher import MeanTeacher
+from sedflow.models.mlp import Mlp
+from sedflow.models.rnn import Rnn
 from sedflow.training.backend import start_keras
 from sedflow.training.data import Data
 
 GRID, FRAMES, CLASSES = TimeGrid(0.02), 628, [f"class {number}" for number in range(10)]
 STEPS = 2  # in a mean teacher's epoch
 MODELS = {
-    "mlp": settings.Mlp(epochs=4),
-    "rnn": settings.Rnn(epochs=4),
-    "baseline": settings.BaselineCrnn(epochs=3, epoch_steps=STEPS),
-    "yao": settings.DenseCrnn(epochs=3, epoch_steps=STEPS, checkpoints=1),
-    "yao-frozen": settings.DenseCrnn(cells=(128, 394), later_stage_epochs=3, epoch_steps=STEPS),
+    "mlp": Mlp(epochs=4),
+    "rnn": Rnn(epochs=4),
+    "baseline": BaselineCrnn(epochs=3, epoch_steps=STEPS),
+    "yao": DenseCrnn(epochs=3, epoch_steps=STEPS, checkpoints=1),
+    "yao-frozen": DenseCrnn(cells=(128, 394), later_stage_epochs=3, epoch_steps=STEPS),
 }
 
 
@@ -49,12 +53,12 @@ def random_data(folder: Path, width: int, parts: tuple[str, ...]) -> Data:
 
 def ours(kind: str, threads: int, folder: Path) -> list[float]:
     start_keras(threads, gpu=False, mixed_precision=True)
-    from sedflow.training.trainer import TASKS, Trainer
+    from sedflow.training.trainer import Trainer
 
     model = MODELS[kind]
-    width = 128 if isinstance(model, settings.MeanTeacher) else 108
+    width = 128 if isinstance(model, MeanTeacher) else 108
     data = random_data(folder, width, model.learns_from)
-    Trainer().train(TASKS[model.kind](model, data, 0), None, None, folder)
+    Trainer().train(model.task(data, 0), None, None, folder)
     return list(np.genfromtxt(folder / "curve.tsv", names=True)["seconds"])
 
 

@@ -12,7 +12,7 @@ from sedflow.config.schema import SECTIONS, Resources
 from sedflow.config.study import load_study
 from sedflow.core.bundle import ROOT
 from sedflow.core.errors import UserError
-from sedflow.training.settings import Compact
+from sedflow.models.compact import Compact
 
 VALUES = [None, 0, -1, 1.5, 1e400, True, "", "auto", "gmm", "é", [], [[]], [None], {}, {"kind": []}]
 KEYS = ["extends", "kind", "features", "model", "fuse_with", "tables", "resources", "version", 7]

@@ -8,7 +8,7 @@ import soundfile
 
 from sedflow.features.filters import slaney_corners
 from sedflow.training.export import to_onnx
-from sedflow.training.graph import Graph, Layer
+from sedflow.training.graph import Graph
 
 PITCHES_HZ = {"high": 2500, "low": 400}
 HOP_S = 0.02
@@ -26,10 +26,7 @@ SEGMENT_RULE = {
 
 def network(*layers):
     """Each layer is (kind, options, weights), and reads the one before."""
-    chain = [Layer("features", "InputLayer", [], {}, {})]
-    for number, (kind, options, weights) in enumerate(layers):
-        chain.append(Layer(f"layer{number}", kind, [chain[-1].name], options, weights))
-    return to_onnx(Graph(chain, {"frames": chain[-1].name}))
+    return to_onnx(Graph.chain(*layers))
 
 
 def tone_network(level_db=30.0):

@@ -1,12 +1,19 @@
 """A tiny synthetic dataset of ready-made features: each class lights up its own bands."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, TAGGED, UNLABELLED, Manifest, Recording
 from sedflow.io.store import Store, write_store
-from sedflow.training import settings
+from sedflow.models.baseline_crnn import BaselineCrnn
+from sedflow.models.compact import Compact
+from sedflow.models.dense_crnn import DenseCrnn
+from sedflow.models.lstm import Lstm
+from sedflow.models.mlp import Mlp
+from sedflow.models.rnn import Rnn
 from sedflow.training.data import Data
 
 GRID = TimeGrid(0.02)
@@ -17,17 +24,22 @@ TEACHER = {"window_frames": 64, "filters": (4, 4, 4), "epoch_steps": 3, "ramp_ep
 BATCH = {"batch_strong": 2, "batch_tagged": 2, "batch_unlabelled": 2}
 SMALL = {"epochs": 2, "mixed_precision": False}
 MODELS = {
-    "mlp": settings.Mlp(units=(16,), batch_frames=32, **SMALL),
-    "rnn": settings.Rnn(units=(8, 8), sequence_frames=32, batch_rows=4, **SMALL),
-    "lstm": settings.Lstm(units=(8,), batch_windows=4, **SMALL),
-    "baseline-crnn": settings.BaselineCrnn(cells=(4,), **TEACHER, **BATCH, **SMALL),
-    "dense-crnn": settings.DenseCrnn(
-        cells=(4, 6), later_stage_epochs=2, **TEACHER, **BATCH, **SMALL
-    ),
-    "compact": settings.Compact(
+    "mlp": Mlp(units=(16,), batch_frames=32, **SMALL),
+    "rnn": Rnn(units=(8, 8), sequence_frames=32, batch_rows=4, **SMALL),
+    "lstm": Lstm(units=(8,), batch_windows=4, **SMALL),
+    "baseline-crnn": BaselineCrnn(cells=(4,), **TEACHER, **BATCH, **SMALL),
+    "dense-crnn": DenseCrnn(cells=(4, 6), later_stage_epochs=2, **TEACHER, **BATCH, **SMALL),
+    "compact": Compact(
         window_frames=64, epoch_steps=3, filters=(4, 4), cells=4, batch_frames=256, **SMALL
     ),
 }
+
+
+def untrained(model, width, classes):
+    """The model's network, for data of which only the shape is known."""
+    manifest = Manifest([], [f"class {number}" for number in range(classes)], {})
+    data = SimpleNamespace(width=width, manifest=manifest, names=lambda part: [])
+    return model.task(data, seed=0).network()
 
 
 def toy_data(folder, frames=(150, 150, 40, 150), seed=0):

@@ -2,8 +2,8 @@ import pytest
 
 from sedflow.core.events import Event
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.training.adapt import adapt_features, adapt_model
-from sedflow.training.settings import Compact
+from sedflow.models.auto_features import auto_features
+from sedflow.models.compact import Compact
 
 
 def manifest(lengths_s, duration_s=600, recordings=2, rate=22_050):
@@ -24,9 +24,9 @@ def manifest(lengths_s, duration_s=600, recordings=2, rate=22_050):
     ],
 )
 def test_the_hop_the_window_and_the_steps_follow_the_training_data(data, expected):
-    features = adapt_features(data)
-    model = adapt_model(Compact(), features, data)
-    usual = adapt_model(Compact(), features, manifest([0.7]))
+    features = auto_features(data)
+    model = Compact().adapted(features, data)
+    usual = Compact().adapted(features, manifest([0.7]))
     assert features.sample_rate_hz == 22_050
     assert (features.hop_s, model.window_frames, model.epoch_steps / usual.epoch_steps) == expected
 
@@ -34,11 +34,11 @@ def test_the_hop_the_window_and_the_steps_follow_the_training_data(data, expecte
 @pytest.mark.parametrize("rate", [250, 2000, 8000, 44_100, 96_000, 192_000, 384_000, 500_000])
 @pytest.mark.parametrize("length_s", [0.005, 0.05, 1, 100])
 def test_the_features_are_valid_at_any_rate(rate, length_s):
-    features = adapt_features(manifest([length_s], rate=rate))
+    features = auto_features(manifest([length_s], rate=rate))
     assert features.filters().any(axis=0).mean() >= 0.75
     assert features.grid.hop_s <= 0.02
 
 
 def test_what_the_user_sets_is_kept():
     data, model = manifest([120]), Compact(window_frames=64, epoch_steps=7)
-    assert adapt_model(model, adapt_features(data), data) == model
+    assert model.adapted(auto_features(data), data) == model

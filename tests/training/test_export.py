@@ -6,7 +6,6 @@ from support.toy import BANDS, MODELS
 from sedflow.inference.network import Network
 from sedflow.training.export import to_onnx
 from sedflow.training.graph import Graph
-from sedflow.training.trainer import TASKS
 
 VARIANT = {"pre_activation": True, "last_bands": "flatten", "attention_over": "time"}
 
@@ -17,7 +16,7 @@ VARIANT = {"pre_activation": True, "last_bands": "flatten", "attention_over": "t
     ids=lambda model: model.kind,
 )
 def test_onnx_gives_what_keras_gives(model, data, tmp_path):
-    task = TASKS[model.kind](model, data, seed=0)
+    task = model.task(data, seed=0)
     network = task.learner().networks[0]
     random = np.random.default_rng(0)
     for weight in network.weights:

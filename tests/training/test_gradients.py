@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from sedflow.training.networks.loops import gru_states, relu_states
-from sedflow.training.networks.normalisation import mish, moments
+from sedflow.training.layers.loops import gru_states, relu_states
+from sedflow.training.layers.normalisation import mish, moments
 
 
 def plain_relu(projected, continues, loop):
@@ -24,8 +24,8 @@ def plain_gru(projected, loop, bias):
     return tf.stack(states[1:])
 
 
-def plain_moments(picture):
-    return tf.stack([tf.reduce_mean(picture**power, (0, 1, 2)) for power in (1, 2)])
+def plain_moments(spectrogram):
+    return tf.stack([tf.reduce_mean(spectrogram**power, (0, 1, 2)) for power in (1, 2)])
 
 
 CASES = {

@@ -8,13 +8,13 @@ from sedflow.core.errors import UserError
 from sedflow.io.files import read_json
 from sedflow.training import loop
 from sedflow.training.graph import Graph
-from sedflow.training.trainer import TASKS, Trainer
+from sedflow.training.trainer import Trainer
 
 
 def make_task(kind, data, seed=0, **changes):
     model = MODELS[kind].model_copy(update=changes)
     data = replace(data, recordings=data.manifest.part(*model.learns_from))
-    return TASKS[kind](model, data, seed)
+    return model.task(data, seed)
 
 
 def trained(folder):

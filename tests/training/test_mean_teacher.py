@@ -2,24 +2,24 @@ import keras
 import numpy as np
 import pytest
 import soundfile
-from support.toy import MODELS
+from support.toy import MODELS, untrained
 
 from sedflow.config.presets import presets
 from sedflow.core.events import Event
 from sedflow.decoding.decoders import ClassRule, FrameRule, Scores
 from sedflow.features.extract import extract
+from sedflow.models.baseline_crnn import BaselineCrnn
+from sedflow.models.dense_crnn import DenseCrnn
 from sedflow.training.checkpoint import read_variables
 from sedflow.training.graph import Graph
-from sedflow.training.networks.dcase2020 import baseline_crnn, dense_crnn
-from sedflow.training.settings import BaselineCrnn, DenseCrnn
-from sedflow.training.trainer import TASKS, Trainer
+from sedflow.training.trainer import Trainer
 
 STAGE_2 = MODELS["dense-crnn"].model_copy(update={"learning_rate": 0.05, "teacher_decay": 0.6})
 STAGE_1 = STAGE_2.previous_stage()
 
 
 def start(model, data, earlier=None, **changes):
-    task = TASKS[model.kind](model.model_copy(update=changes), data, seed=0)
+    task = model.model_copy(update=changes).task(data, seed=0)
     return task, Trainer().prepare(task, earlier)
 
 
@@ -29,12 +29,12 @@ def weights_of(network):
 
 
 def test_the_baseline_has_the_official_number_of_parameters():
-    network = baseline_crnn(BaselineCrnn(), 128, 10)
+    network = untrained(BaselineCrnn(), 128, 10)
     assert sum(np.prod(each.shape) for each in network.trainable_weights) == 1_112_420
 
 
 def test_each_dense_stage_reads_all_earlier_features_and_scores():
-    network = dense_crnn(DenseCrnn(cells=(128, 394, 394)), 128, 10)
+    network = untrained(DenseCrnn(cells=(128, 394, 394)), 128, 10)
     assert [network.get_layer(f"stage{n}_gru0").input.shape[-1] for n in range(3)] == [
         128,
         394,
@@ -111,7 +111,7 @@ def test_a_click_at_five_seconds_comes_out_at_five_seconds(tmp_path):
     settings = presets().settings("features", "desed-logmel")
     features = np.concatenate(list(extract(tmp_path / "click.wav", settings)))
 
-    network = dense_crnn(DenseCrnn(filters=(3, 3), cells=(2,)), 128, 1)
+    network = untrained(DenseCrnn(filters=(3, 3), cells=(2,)), 128, 1)
     for layer in network.layers:
         if layer.name.startswith("block"):  # leaves the shortcuts and the poolings
             layer.set_weights([np.zeros_like(each) for each in layer.get_weights()])

@@ -7,10 +7,9 @@ import pytest
 from support.toy import MODELS, toy_data
 
 from sedflow.datasets.manifest import STRONG, TAGGED
-from sedflow.training.tasks import augment
-from sedflow.training.tasks.classifiers import pack
-from sedflow.training.tasks.windows import Windows, stack
-from sedflow.training.trainer import TASKS
+from sedflow.models.rnn import pack
+from sedflow.training import augment
+from sedflow.training.windows import Windows, stack
 
 
 def lit(features, pooling=4):
@@ -27,7 +26,7 @@ def examples(data):
 
 def test_labels_shift_with_their_features(examples):
     random = np.random.default_rng(0)
-    plain, shifted = stack(examples), stack([augment.shift(each, random) for each in examples])
+    plain, shifted = stack(examples), stack([augment.time_shift(each, random) for each in examples])
     assert (shifted["frames"] != plain["frames"]).any()
     for batch in (plain, shifted):
         np.testing.assert_allclose(lit(batch["features"]), batch["frames"], atol=0.15)
@@ -68,7 +67,7 @@ def test_a_long_recordings_tag_counts_by_the_windows_share(data):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_batch_depends_on_the_seed_and_the_step_alone(kind, data):
-    first, second, other = (TASKS[kind](MODELS[kind], data, seed) for seed in (0, 0, 1))
+    first, second, other = (MODELS[kind].task(data, seed) for seed in (0, 0, 1))
     for step in range(9):
         first.batch(step)
     np.testing.assert_equal(first.batch(9), second.batch(9))
@@ -78,7 +77,7 @@ def test_a_batch_depends_on_the_seed_and_the_step_alone(kind, data):
 @pytest.mark.parametrize("kind", ["dense-crnn", "compact"])
 def test_training_reads_only_the_frames_that_it_needs(kind, tmp_path):
     data = toy_data(tmp_path, frames=(20_000,) * 20)
-    task = TASKS[kind](MODELS[kind], data, 0)
+    task = MODELS[kind].task(data, 0)
     tracemalloc.start()
     data.scaling()
     for step in range(20):

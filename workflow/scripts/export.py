@@ -1,4 +1,4 @@
 from sedflow.engine.runner import run
-from sedflow.training.export import export
+from sedflow.stages.export import export
 
 run(export)

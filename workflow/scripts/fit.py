@@ -1,4 +1,4 @@
 from sedflow.engine.runner import run
-from sedflow.training.classical import fit
+from sedflow.stages.fit import fit
 
 run(fit)

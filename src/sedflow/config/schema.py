@@ -12,8 +12,8 @@ from sedflow.datasets.settings import Folder, Soundscapes
 from sedflow.decoding.settings import Decoder, Probability, SegmentDecoder
 from sedflow.features.settings import Features
 from sedflow.labels.write import Format
+from sedflow.models import Model
 from sedflow.reporting.settings import Table
-from sedflow.training.settings import Model, Rnn
 
 FORMAT_VERSION = 1
 AUTO = "auto"
@@ -31,8 +31,11 @@ class System(Settings):
 
     @model_validator(mode="after")
     def _decoder_suits_model(self) -> Self:
-        if isinstance(self.model, Rnn) and not isinstance(self.decoder, SegmentDecoder):
-            raise ValueError("the rnn model labels whole segments: use `decoder: {kind: segments}`")
+        if self.model.labels_segments and not isinstance(self.decoder, SegmentDecoder):
+            raise ValueError(
+                f"the {self.model.kind} model labels whole segments: "
+                "use `decoder: {kind: segments}`"
+            )
         return self
 
 

@@ -12,7 +12,6 @@ from sedflow.config.presets import presets
 from sedflow.config.schema import FORMAT_VERSION, SECTIONS, Resources, Study
 from sedflow.config.sources import Keys, Source
 from sedflow.decoding.settings import SegmentDecoder
-from sedflow.training.settings import Rnn
 
 DEMO = "demo"
 FOLDER_NAME = re.compile(r"[^./\x00-\x1f][^/\x00-\x1f]{0,59}")
@@ -80,9 +79,9 @@ def _check_references(study: Study, entries: Entries) -> None:
             entries.require("systems", other, ["systems", name, "fuse_with", index])
     for name in fusing:
         system = study.systems[name]
-        rnns = [each for each in study.fused(name) if isinstance(study.systems[each].model, Rnn)]
-        if rnns and not isinstance(system.decoder, SegmentDecoder):
-            problem = f"{rnns[0]} labels whole segments: use `decoder: {{kind: segments}}`."
+        whole = [each for each in study.fused(name) if study.systems[each].model.labels_segments]
+        if whole and not isinstance(system.decoder, SegmentDecoder):
+            problem = f"{whole[0]} labels whole segments: use `decoder: {{kind: segments}}`."
             raise mistake(entries.sources, ["systems", name, "fuse_with"], problem)
     for name, experiment in study.experiments.items():
         for section in ("datasets", "systems"):

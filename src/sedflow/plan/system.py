@@ -7,8 +7,7 @@ from sedflow.config.schema import Study
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
 from sedflow.decoding.settings import SegmentDecoder, TunedDecoder
 from sedflow.engine.jobs import Job
-from sedflow.plan.training import Member, Trainer, members_of
-from sedflow.training.settings import Rnn
+from sedflow.plan.training import MemberPlan, TrainingPlan, members_of
 
 
 @cache
@@ -22,7 +21,7 @@ class SystemPlan:
     The strong part is scored by cross-validation, and a test set by the detector's networks.
     """
 
-    def __init__(self, name: str, study: Study, trainer: Trainer) -> None:
+    def __init__(self, name: str, study: Study, trainer: TrainingPlan) -> None:
         self.name, self.system = name, study.systems[name]
         self.trainer, self.data = trainer, trainer.data
         members = [
@@ -73,12 +72,14 @@ class SystemPlan:
         details = ["cross-validation" if part == STRONG else part or "detector"]
         return self.trainer.where(*details, *["stopped on the test fold"] * stop_on_test_fold)
 
-    def _trained(self, member: Member, part: str | None, stop_on_test_fold: bool) -> list[Job]:
+    def _trained(self, member: MemberPlan, part: str | None, stop_on_test_fold: bool) -> list[Job]:
         if part == STRONG:
             return self.trainer.folds(member, stop_on_test_fold)
         return self.trainer.final(member, self.system.final)
 
-    def _networks(self, member: Member, part: str | None, stop_on_test_fold: bool = False) -> Job:
+    def _networks(
+        self, member: MemberPlan, part: str | None, stop_on_test_fold: bool = False
+    ) -> Job:
         trained = self._trained(member, part, stop_on_test_fold)
         where = self._where(STRONG if part == STRONG else None, stop_on_test_fold)
         return Job("export", f"export {member.name} {where}", {"trained": trained})
@@ -94,7 +95,7 @@ class SystemPlan:
                     "manifest": self.data.view([part]),
                     "stores": self.data.stores(member.features, [part], member.name),
                     "part": part,
-                    "activity": self._activity if isinstance(member.model, Rnn) else None,
+                    "activity": self._activity if member.model.labels_segments else None,
                 },
                 minutes=self.data.minutes([part], 5),
             )

@@ -1,6 +1,7 @@
 """The jobs that train and export one member of a system: a model on a set of features."""
 
 import json
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -11,31 +12,32 @@ from sedflow.datasets.manifest import STRONG
 from sedflow.datasets.splits import Split
 from sedflow.engine.jobs import Identified, Job
 from sedflow.features.settings import Features
+from sedflow.models import Model
+from sedflow.models.auto_features import auto_features
 from sedflow.plan.dataset import DatasetPlan
-from sedflow.training.adapt import adapt_features, adapt_model
-from sedflow.training.cost import training_cost
-from sedflow.training.settings import Compact, DenseCrnn, Model, Trained
+
+START_MB, START_MINUTES = 2000, 10  # what any training job needs, before its model's own cost
 
 
 @dataclass(frozen=True)
-class Member:
+class MemberPlan:
     name: str
     features: Features
     model: Model
 
 
-def members_of(name: str, system: System, data: DatasetPlan) -> list[Member]:
+def members_of(name: str, system: System, data: DatasetPlan) -> list[MemberPlan]:
     """With everything filled in that the settings leave to the data."""
-    features = data.at_own_rate(system.features or adapt_features(data.manifest), name)
+    features = data.at_own_rate(system.features or auto_features(data.manifest), name)
     if features.binaural:
         _require_stereo(name, data)
-    model = system.model
-    if isinstance(model, Compact):
-        model = adapt_model(model, features, data.manifest)
+    model = system.model.adapted(features, data.manifest)
     if not system.per_channel or len(features.channels) == 1:
-        return [Member(name, features, model)]
+        return [MemberPlan(name, features, model)]
     return [
-        Member(f"{name}, {channel}", features.model_copy(update={"channels": (channel,)}), model)
+        MemberPlan(
+            f"{name}, {channel}", features.model_copy(update={"channels": (channel,)}), model
+        )
         for channel in features.channels
     ]
 
@@ -51,7 +53,7 @@ def _require_stereo(name: str, data: DatasetPlan) -> None:
         )
 
 
-class Trainer:
+class TrainingPlan:
     """For one dataset and seed. Systems with equal members get the very same jobs."""
 
     def __init__(self, data: DatasetPlan, seed: int, folds_per_job: int, resources: Resources):
@@ -63,7 +65,7 @@ class Trainer:
         """The end of a job's title."""
         return f"({', '.join([self.data.name, *details, f'seed {self.seed}'])})"
 
-    def folds(self, member: Member, stop_on_test_fold: bool = False) -> list[Job]:
+    def folds(self, member: MemberPlan, stop_on_test_fold: bool = False) -> list[Job]:
         stop_on: Literal["held-out", "test-fold", "nothing"] = "nothing"
         if member.model.stops_early:
             stop_on = "test-fold" if stop_on_test_fold else "held-out"
@@ -71,7 +73,7 @@ class Trainer:
         starts = range(0, len(splits), self._folds_per_job)
         return [self._train(member, splits[i : i + self._folds_per_job]) for i in starts]
 
-    def final(self, member: Member, how: str) -> list[Job]:
+    def final(self, member: MemberPlan, how: str) -> list[Job]:
         """The jobs whose networks go into the detector."""
         if not self.data.folds:
             if member.model.learns_from == (STRONG,):
@@ -87,13 +89,13 @@ class Trainer:
             return [self._train(member, (split,))]
         return self.folds(member)
 
-    def _train(self, member: Member, splits: tuple[Split, ...]) -> Job:
+    def _train(self, member: MemberPlan, splits: tuple[Split, ...]) -> Job:
         key = (member.features, member.model, splits)
         if key not in self._jobs:
             self._jobs[key] = self._new_job(member, splits)
         return self._jobs[key]
 
-    def _new_job(self, member: Member, splits: tuple[Split, ...]) -> Job:
+    def _new_job(self, member: MemberPlan, splits: tuple[Split, ...]) -> Job:
         data, model = self.data, member.model
         details = [" ".join(split.name for split in splits)]
         details += ["stopped on the test fold"] * (splits[0].stop_on == "test-fold")
@@ -104,30 +106,22 @@ class Trainer:
             "splits": splits,
             "seed": self.seed,
         }
-        memory_mb, minutes = training_cost(model, member.features, data.manifest)
-        cost: dict[str, Any] = {
-            "memory_mb": round(memory_mb),
-            "minutes": round(minutes * len(splits)),
+        title = f"train {member.name} {self.where(*details, *model.title_details)}"
+        cost = model.cost(member.features, data.manifest)
+        needs: dict[str, Any] = {
+            "memory_mb": START_MB + math.ceil(cost.memory_mb),
+            "minutes": (START_MINUTES + math.ceil(cost.minutes)) * len(splits),
         }
-        if not isinstance(model, Trained):
-            return Job("fit", f"train {member.name} {self.where(*details)}", arguments, **cost)
+        if model.stage == "train":
+            earlier = model.previous_stage()
+            is_refit = model.stops_early and splits[0].stop_on == "nothing"
+            arguments |= {
+                "previous": earlier and self._train(replace(member, model=earlier), splits),
+                "epochs_from": self.folds(member) if is_refit else [],
+                "gpu": Identified(self._resources.gpu, None),
+            }
+            needs |= {"threads": self._resources.training_threads, "gpu": self._resources.gpu}
+        return Job(model.stage, title, arguments, **needs)
 
-        previous = None
-        if isinstance(model, DenseCrnn):
-            details.append(f"stage {len(model.cells)}")
-            if earlier := model.previous_stage():
-                previous = self._train(replace(member, model=earlier), splits)
-        is_refit = member.model.stops_early and splits[0].stop_on == "nothing"
-        arguments |= {
-            "previous": previous,
-            "epochs_from": self.folds(member) if is_refit else [],
-            "gpu": Identified(self._resources.gpu, None),
-        }
-        return Job(
-            "train",
-            f"train {member.name} {self.where(*details)}",
-            arguments,
-            threads=self._resources.training_threads,
-            gpu=self._resources.gpu,
-            **cost,
-        )
+
+Trainer = TrainingPlan

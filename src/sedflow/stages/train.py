@@ -8,14 +8,15 @@ from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.splits import Split
 from sedflow.io.files import read_json
 from sedflow.io.store import Store
+from sedflow.models import Model
 from sedflow.training.backend import start_keras
 from sedflow.training.data import Data
 from sedflow.training.graph import Graph
-from sedflow.training.settings import KerasModel
+from sedflow.training.settings import Trained
 
 
 def train(
-    model: KerasModel,
+    model: Model,
     manifest: Path,
     stores: list[Path],
     splits: list[Split],
@@ -28,20 +29,18 @@ def train(
     output: Path,
 ) -> None:
     """`previous` is the stage to build on; the folds in `epochs_from` set a refit's length."""
+    assert isinstance(model, Trained)
     start_keras(threads, gpu, model.mixed_precision)
-    from sedflow.training.trainer import TASKS, Trainer
+    from sedflow.training.trainer import Trainer
 
     dataset, store, trainer = Manifest.load(manifest), Store(*stores), Trainer(gpu)
     for split in splits:
         folder = progress / split.name
         if not (folder / "summary.json").exists():
             training, stopping = split.divide(dataset, seed)
-            data = Data(
-                [each for each in training if each.part in model.learns_from], dataset, store
-            )
-            data.require_events()
+            data = Data.of_parts(training, model.learns_from, dataset, store)
             held_out = Data(stopping, dataset, store)
-            task = TASKS[model.kind](model, data, seed * 1000 + (split.fold or 0))
+            task = model.task(data, seed * 1000 + (split.fold or 0))
             if epochs_from:
                 summaries = (path for job in epochs_from for path in job.glob("*/summary.json"))
                 task.epochs = round(mean(read_json(path)["best_epoch"] for path in summaries))

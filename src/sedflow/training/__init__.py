@@ -1,1 +1,1 @@
-"""Fitting models, and exporting them to ONNX. The only importer of Keras."""
+"""What all models share: the training loop, batches, layers, and export to ONNX."""

@@ -9,18 +9,16 @@ import numpy as np
 
 from sedflow.io.files import atomic
 
-Curve = list[dict[str, float]]
-
 
 @dataclass
 class Checkpoint:
-    curve: Curve = field(default_factory=list)  # a row for each finished epoch
+    curve: list[dict[str, float]] = field(default_factory=list)  # a row for each finished epoch
     state: list[np.ndarray] = field(default_factory=list)  # weights, dropout seeds, optimiser
     best: list[np.ndarray] = field(default_factory=list)  # the weights of the best epoch
 
     @property
     def best_epoch(self) -> int:
-        """Of equally good epochs the last, as an untrained network can tie with itself for long."""
+        """The last epoch with the lowest held-out loss, as early epochs often tie."""
         losses = [row.get("stop_loss", 0.0) for row in self.curve]
         return len(losses) - losses[::-1].index(min(losses)) if losses else 0
 

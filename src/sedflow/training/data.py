@@ -18,6 +18,19 @@ class Data:
     manifest: Manifest
     store: Store
 
+    @classmethod
+    def of_parts(
+        cls, recordings: list[Recording], parts: tuple[str, ...], manifest: Manifest, store: Store
+    ) -> "Data":
+        """Those of the recordings that are in these parts. Some must have labels."""
+        kept = [each for each in recordings if each.part in parts]
+        if not any(manifest.events.get(each.name) or manifest.tags.get(each.name) for each in kept):
+            raise UserError(
+                "Without the fold that is held out, no labelled event is left to train on. "
+                "Label events in more recordings, or spread them over more groups."
+            )
+        return cls(kept, manifest, store)
+
     @property
     def width(self) -> int:
         return self.store[self.recordings[0].name].shape[1]
@@ -38,16 +51,6 @@ class Data:
             for event in self.manifest.events.get(each.name, [])
         ]
         return [(frames, label) for frames, label in events if len(frames)]
-
-    def require_events(self) -> None:
-        if not any(
-            self.manifest.events.get(each.name) or self.manifest.tags.get(each.name)
-            for each in self.recordings
-        ):
-            raise UserError(
-                "Without the fold that is held out, no labelled event is left to train on. "
-                "Label events in more recordings, or spread them over more groups."
-            )
 
     def scaling(self) -> dict[str, np.ndarray]:
         """Each feature's mean and deviation, from frames spread evenly over the recordings."""

@@ -1,7 +1,4 @@
-"""The export stage: trained networks as float32 ONNX files."""
-
-import shutil
-from pathlib import Path
+"""A network as a float32 ONNX model."""
 
 from onnx import TensorProto, helper
 
@@ -29,12 +26,3 @@ def to_onnx(graph: Graph) -> bytes:
     body = helper.make_graph(builder.nodes, "sedflow", [features], heads, builder.constants)
     opsets = [helper.make_opsetid("", OPSET)]
     return helper.make_model(body, opset_imports=opsets, ir_version=IR_VERSION).SerializeToString()
-
-
-def export(trained: list[Path], output: Path) -> None:
-    for job in trained:
-        for saved in job.glob("*/network-*.npz"):
-            folder = output / saved.parent.name
-            folder.mkdir(exist_ok=True)
-            (folder / f"{saved.stem}.onnx").write_bytes(to_onnx(Graph.load(saved)))
-            shutil.copyfile(saved.with_name("windowing.json"), folder / "windowing.json")

@@ -44,6 +44,14 @@ class Graph(NamedTuple):
         return cls(layers, outputs)
 
     @classmethod
+    def chain(cls, *steps: tuple[str, dict[str, Any], dict[str, np.ndarray]]) -> "Graph":
+        """Each step is a layer's (kind, options, weights), and reads the one before."""
+        layers = [Layer("features", "InputLayer", [], {}, {})]
+        for number, (kind, options, weights) in enumerate(steps):
+            layers.append(Layer(f"layer{number}", kind, [layers[-1].name], options, weights))
+        return cls(layers, {"frames": layers[-1].name})
+
+    @classmethod
     def of(cls, network: Any) -> "Graph":
         """From a functional Keras model."""
 

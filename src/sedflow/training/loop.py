@@ -16,7 +16,8 @@ from sedflow.io.tsv import write_tsv
 from sedflow.training.checkpoint import Checkpoint, read_variables, write_variables
 from sedflow.training.data import Data
 from sedflow.training.graph import Graph
-from sedflow.training.tasks.base import Learner, Task
+from sedflow.training.learner import Learner
+from sedflow.training.task import Task
 
 # The first epoch is always saved and reported. Saving every short epoch would flood the disk.
 SAVE_EVERY_S, REPORT_EVERY_S = 30, 15

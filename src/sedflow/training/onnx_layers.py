@@ -1,7 +1,7 @@
 """Each kind of layer as ONNX operators.
 
 Keras's own export takes seconds, needs TensorFlow, and leaves recurrent layers as slow loops.
-These use ONNX's native operators, and keep pictures as (batch, channels, bands, frames).
+These use ONNX's native operators, and keep spectrograms as (batch, channels, bands, frames).
 """
 
 from collections.abc import Callable
@@ -42,7 +42,7 @@ def standardise(b: Builder, layer: Layer, x: str) -> str:
     return b.Div(b.Sub(x, layer.weights["mean"]), layer.weights["deviation"])
 
 
-def picture(b: Builder, layer: Layer, x: str) -> str:
+def spectrogram(b: Builder, layer: Layer, x: str) -> str:
     x = b.Unsqueeze(b.Transpose(x, perm=[0, 2, 1]), [1])
     planes = [
         b.AveragePool(x, kernel_shape=[1, n], pads=[0, n // 2, 0, n // 2]) if n > 1 else x
@@ -166,7 +166,7 @@ CONVERTERS: dict[str, Callable[..., str]] = {
     "Mish": mish,
     "MixtureRatio": mixture_ratio,
     "PackedRnn": packed_rnn,
-    "Picture": picture,
+    "Spectrogram": spectrogram,
     "ReLU": lambda b, layer, x: b.Relu(x),
     "Standardise": standardise,
 }

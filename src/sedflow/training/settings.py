@@ -1,30 +1,85 @@
-"""The settings of each kind of model. The defaults are those of its paper."""
+"""The bases of every model's settings: what the planner and the stages may ask of a model."""
 
-from typing import Annotated, ClassVar, Literal
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from sedflow.core.settings import Settings
-from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
+from sedflow.datasets.manifest import STRONG, Manifest
+from sedflow.features.settings import Features
+from sedflow.inference.windowing import Windowing
+from sedflow.training.data import Data
+from sedflow.training.graph import Graph
+
+if TYPE_CHECKING:
+    from sedflow.training.task import Task
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 WindowFrames = Annotated[int, Field(ge=16, le=100_000, multiple_of=4)]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
+class Cost(NamedTuple):
+    """A generous estimate for one split on one core, beyond what any job needs to start."""
+
+    memory_mb: float = 0
+    minutes: float = 0
+
+
 class AnyModel(Settings):
+    kind: str
+
+    stage: ClassVar[str]  # the stage that makes it
     learns_from: ClassVar[tuple[str, ...]] = (STRONG,)  # parts of a dataset
+    labels_segments: ClassVar[bool] = False  # whether it gives one answer for each VAD segment
 
     @property
     def stops_early(self) -> bool:
         """Whether it needs recordings held out to stop on, or to choose its best epoch on."""
         return False
 
+    @property
+    def title_details(self) -> list[str]:
+        """What tells its training job from the system's others, beside the fold and the seed."""
+        return []
+
+    def adapted(self, features: Features, manifest: Manifest) -> Self:
+        """A copy with every setting filled in that is left to the training data."""
+        return self
+
+    def cost(self, features: Features, manifest: Manifest) -> Cost:
+        return Cost()
+
+    def previous_stage(self) -> Self | None:
+        """The model whose trained weights this one starts from."""
+        return None
+
+
+class Fit(NamedTuple):
+    graph: Graph
+    windowing: Windowing
+    # From (frames, width) to (frames, classes), without the graph. The export is checked with it.
+    scores: Callable[[np.ndarray], np.ndarray]
+
+
+class Fitted(AnyModel):
+    """A model that is fitted in one call, without Keras."""
+
+    stage = "fit"
+
+    @abstractmethod
+    def fit(self, data: Data, seed: int) -> Fit: ...
+
 
 class Trained(AnyModel):
-    """What every Keras model has."""
+    """A Keras network, trained epoch by epoch."""
 
-    kind: str
+    stage = "train"
+    seconds_a_frame: ClassVar[float]  # of training, on one core
+
     epochs: PositiveInt = 200
     patience_epochs: PositiveInt | None = None  # None: no early stopping
     learning_rate: PositiveFloat = 0.001
@@ -36,142 +91,18 @@ class Trained(AnyModel):
 
     @property
     def stage_epochs(self) -> int:
-        """The most that this job trains for."""
+        """The most epochs that one job trains for."""
         return self.epochs
 
+    def cost(self, features: Features, manifest: Manifest) -> Cost:
+        """For a model whose epoch is one pass over the strongly labelled audio."""
+        frames = features.grid.frames_in(sum(each.duration_s for each in manifest.part(STRONG)))
+        return Cost(minutes=self.stage_epochs * frames * self.seconds_a_frame / 60)
 
-class Classifier(Trained):
-    """What Valenti's two networks share."""
+    def cost_of_batches(self, batch_frames: int, epoch_steps: int) -> Cost:
+        """For a convolutional network, whose memory grows with its batch."""
+        seconds = self.stage_epochs * epoch_steps * batch_frames * self.seconds_a_frame
+        return Cost(0.4 * batch_frames, seconds / 60)
 
-    weight_deviation: PositiveFloat = 0.1
-    patience_epochs: PositiveInt | None = 60
-    stopping_measure: Literal["error", "cross-entropy"] = "error"
-
-
-class Mlp(Classifier):
-    kind: Literal["mlp"] = "mlp"
-    units: Widths = (512, 512, 512)
-    batch_frames: PositiveInt = 256
-
-
-class Rnn(Classifier):
-    """Gives one label to a whole segment, so it needs the `segments` decoder."""
-
-    kind: Literal["rnn"] = "rnn"
-    units: Widths = (54, 54, 54)
-    sequence_frames: PositiveInt = 100  # longer events are cut into pieces
-    batch_rows: PositiveInt = 16
-
-
-class Lstm(Trained):
-    kind: Literal["lstm"] = "lstm"
-    units: Widths = (32, 32)
-    window_frames: PositiveInt = 25
-    batch_windows: PositiveInt = 64
-    patience_epochs: PositiveInt | None = 100
-    epochs: PositiveInt = 300
-
-
-class MeanTeacher(Trained):
-    """What the DCASE 2020 baseline and Yao's models share."""
-
-    learns_from = TRAINING_PARTS
-
-    window_frames: WindowFrames = 628
-    filters: Widths = (16, 32, 64, 128, 128, 128, 128)
-    dropout: Share = 0.5
-    attention_over: Literal["classes", "time"] = "classes"
-    batch_strong: PositiveInt = 6
-    batch_tagged: NonNegativeInt = 6
-    batch_unlabelled: NonNegativeInt = 12
-    epoch_steps: PositiveInt = 263
-    ramp_epochs: NonNegativeFloat = 50
-    teacher_decay: Share = 0.999
-    teacher_snr_db: float = 30
-    consistency_weight: NonNegativeFloat = 2
-    consistency_on: Literal["all", "unlabelled"] = "all"
-
-    @property
-    def pooling(self) -> int:
-        """Input frames to one output frame: the first two blocks each halve time."""
-        return 2 ** min(2, len(self.filters))
-
-
-class BaselineCrnn(MeanTeacher):
-    kind: Literal["baseline-crnn"] = "baseline-crnn"
-    cells: Widths = (128, 128)
-
-    @property
-    def stops_early(self) -> bool:
-        return True
-
-
-class DenseCrnn(MeanTeacher):
-    """Each entry of `cells` is a stage, trained with all the earlier ones frozen."""
-
-    kind: Literal["dense-crnn"] = "dense-crnn"
-    patience_epochs: None = None  # its learning rate follows a fixed schedule
-    cells: Widths = (128,)
-    layers_per_stage: PositiveInt = 1
-    epochs: PositiveInt = 512
-    later_stage_epochs: PositiveInt = 128
-    final_learning_rate: PositiveFloat = 1e-7
-    cosine_cycles: PositiveInt = 1
-    pre_activation: bool = False
-    last_bands: Literal["average", "flatten"] = "average"
-    mixup_alpha: NonNegativeFloat = 0.2
-    time_shift: bool = True
-    checkpoints: PositiveInt = 4  # fused; evenly spaced over the last quarter of a stage
-
-    @property
-    def stage_epochs(self) -> int:
-        return self.later_stage_epochs if self.previous_stage() else self.epochs
-
-    def previous_stage(self) -> "DenseCrnn | None":
-        return self.model_copy(update={"cells": self.cells[:-1]}) if self.cells[1:] else None
-
-
-class Compact(Trained):
-    """The network of the `default` system. What is None is chosen from the training data."""
-
-    learns_from = TRAINING_PARTS
-
-    kind: Literal["compact"] = "compact"
-    patience_epochs: None = None  # its learning rate follows a fixed schedule
-    window_frames: WindowFrames | None = None
-    epoch_steps: PositiveInt | None = None
-    epochs: PositiveInt = 20
-    learning_rate: PositiveFloat = 0.003
-    filters: Annotated[Widths, Field(min_length=2)] = (16, 32, 64, 64)
-    cells: PositiveInt = 64
-    dropout: Share = 0.2
-    batch_frames: PositiveInt = 8192
-    augment: bool = True
-
-    pooling: ClassVar[int] = 4  # input frames to one output frame
-
-    @property
-    def batch_windows(self) -> int:
-        return max(1, self.batch_frames // self.window)
-
-    @property
-    def window(self) -> int:
-        assert self.window_frames is not None
-        return self.window_frames
-
-
-class Gmm(AnyModel):
-    kind: Literal["gmm"] = "gmm"
-    components: PositiveInt = 16
-    iterations: PositiveInt = 40
-    smoothing_s: PositiveFloat = 1.0
-
-
-class AlwaysOn(AnyModel):
-    """The floor that any system must beat: the best answer that ignores the audio."""
-
-    kind: Literal["always-on"] = "always-on"
-
-
-KerasModel = Mlp | Rnn | Lstm | BaselineCrnn | DenseCrnn | Compact
-Model = Annotated[KerasModel | Gmm | AlwaysOn, Field(discriminator="kind")]
+    @abstractmethod
+    def task(self, data: Data, seed: int) -> "Task": ...

@@ -8,21 +8,9 @@ import keras
 from sedflow.training.checkpoint import read_variables, write_variables
 from sedflow.training.data import Data
 from sedflow.training.graph import Graph
+from sedflow.training.learner import Learner
 from sedflow.training.loop import run_training
-from sedflow.training.tasks.base import Learner, Task
-from sedflow.training.tasks.classifiers import FrameTask, SequenceTask
-from sedflow.training.tasks.compact import CompactTask
-from sedflow.training.tasks.lstm import LstmTask
-from sedflow.training.tasks.mean_teacher import BaselineTask, DenseTask
-
-TASKS: dict[str, Any] = {
-    "mlp": FrameTask,
-    "rnn": SequenceTask,
-    "lstm": LstmTask,
-    "baseline-crnn": BaselineTask,
-    "dense-crnn": DenseTask,
-    "compact": CompactTask,
-}
+from sedflow.training.task import Task
 
 
 class Trainer:

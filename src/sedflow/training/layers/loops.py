@@ -9,7 +9,7 @@ from typing import Any
 
 from keras import ops
 
-from sedflow.training.networks.inputs import Tensor
+from sedflow.training.task import Tensor
 
 WithGradient = tuple[Tensor, Callable[..., Any]]
 
@@ -64,15 +64,15 @@ def _gates(given: Tensor, own: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
 
 @ops.custom_gradient
 def gru_states(projected: Tensor, loop: Tensor, bias: Tensor) -> WithGradient:
-    """Of shapes (time, ways, rows, 3 cells), (ways, cells, 3 cells) and (ways, 1, 3 cells)."""
+    """Of shapes (time, ways, rows, 3 units), (ways, units, 3 units) and (ways, 1, 3 units)."""
     time, ways, _, _ = projected.shape
-    cells = loop.shape[1]
+    units = loop.shape[1]
 
     def ahead(state: Tensor, given: Tensor) -> Tensor:
         update, _, new, _ = _gates(given, ops.matmul(state, loop) + bias)
         return new + update * (state - new)
 
-    states = _states(ahead, projected[0, :, :, :cells], projected)
+    states = _states(ahead, projected[0, :, :, :units], projected)
 
     def gradient(*upstream: Tensor) -> tuple[Tensor, ...]:
         before = _earlier(states)
@@ -89,13 +89,13 @@ def gru_states(projected: Tensor, loop: Tensor, bias: Tensor) -> WithGradient:
         negated = -ops.transpose(loop, (0, 2, 1))
 
         def back(error: Tensor, own: Tensor, kept: Tensor, slopes: Tensor) -> Tensor:
-            at_gates = ops.reshape(ops.expand_dims(error, 2) * slopes, (ways, -1, 3 * cells))
+            at_gates = ops.reshape(ops.expand_dims(error, 2) * slopes, (ways, -1, 3 * units))
             return own + error * kept - ops.matmul(at_gates, negated)
 
         given = upstream[-1], _later(update), _later(by_own)
         errors = _states(back, states[0], *given, reverse=True)
-        of_own = ops.reshape(ops.expand_dims(errors, 3) * by_own, (time, ways, -1, 3 * cells))
-        of_projected = ops.concatenate([of_own[..., : 2 * cells], errors * by_new], axis=-1)
+        of_own = ops.reshape(ops.expand_dims(errors, 3) * by_own, (time, ways, -1, 3 * units))
+        of_projected = ops.concatenate([of_own[..., : 2 * units], errors * by_new], axis=-1)
         of_loop = ops.einsum("twri,twrj->wij", before, of_own)
         return of_projected, of_loop, ops.sum(of_own, axis=(0, 2))[:, None]
 

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from sedflow.training.networks.inputs import Tensor
+from sedflow.training.task import Tensor
 
 
 def class_scores(frames: Tensor, classes: int, name: str, activation: str = "sigmoid") -> Tensor:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import keras
 from keras import ops
 
-from sedflow.training.networks.inputs import Tensor
-from sedflow.training.tasks.base import weighted_mean
-from sedflow.training.tasks.windows import TIMED_LABELS
+from sedflow.training.learner import weighted_mean
+from sedflow.training.task import Tensor
+from sedflow.training.windows import TIMED_LABELS
 
 DB_TO_LOG_MAGNITUDE = 0.11512925464970229  # ln(10) / 20
 
 
 class Teacher(keras.Layer):
-    """A copy of the student that follows its moving average, and hears added noise."""
+    """A copy of the student whose weights are its moving average. Its input has added noise."""
 
     def __init__(self, network: keras.Model, snr_db: float) -> None:
         super().__init__(dtype="float32")

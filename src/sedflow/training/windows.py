@@ -8,7 +8,7 @@ from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG
 from sedflow.training.data import Data
-from sedflow.training.tasks.base import Batch
+from sedflow.training.task import Batch
 
 TIMED_LABELS = ("frames", "onsets", "offsets")
 

@@ -4,14 +4,13 @@ import math
 from abc import abstractmethod
 from typing import Any
 
-import keras
 import numpy as np
 
 from sedflow.datasets.manifest import STRONG, TAGGED, TRAINING_PARTS
 from sedflow.inference.windowing import Windowing
 from sedflow.training.data import Data
-from sedflow.training.tasks.base import Batch, Model, Task
-from sedflow.training.tasks.windows import Windows
+from sedflow.training.task import AnyTrained, Batch, Task
+from sedflow.training.windows import Windows
 
 
 def ramp(step: Any, steps: float, exp: Any = math.exp) -> Any:
@@ -20,7 +19,7 @@ def ramp(step: Any, steps: float, exp: Any = math.exp) -> Any:
     return exp(-5 * ((left + abs(left)) / 2) ** 2)
 
 
-class MixedTask(Task[Model]):
+class MixedTask(Task[AnyTrained]):
     ramp_steps: float
     teacher_decay: float
     consistency_weight: float
@@ -28,7 +27,7 @@ class MixedTask(Task[Model]):
 
     def __init__(
         self,
-        model: Model,
+        model: AnyTrained,
         data: Data,
         seed: int,
         sizes: tuple[int, int, int],
@@ -57,9 +56,6 @@ class MixedTask(Task[Model]):
     def windowing(self) -> Windowing:
         overlap = 2 * self.pooling * (self.frames // self.pooling // self.overlap_divisor)
         return Windowing(window_frames=self.frames, overlap_frames=overlap, pooling=self.pooling)
-
-    @abstractmethod
-    def network(self) -> keras.Model: ...
 
     @abstractmethod
     def examples(self, part: str, random: np.random.Generator, step: int) -> Batch: ...

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sedflow.training.tasks.base import Batch
-from sedflow.training.tasks.windows import TIMED_LABELS
+from sedflow.training.task import Batch
+from sedflow.training.windows import TIMED_LABELS
 
 DB_TO_LOG_POWER = np.float32(np.log(10) / 10)
 
 
-def shift(example: Batch, random: np.random.Generator) -> Batch:
+def time_shift(example: Batch, random: np.random.Generator) -> Batch:
     """Rotate one window in time, by whole output frames."""
     count = len(example["frames"])
     steps = int(random.integers(count))
@@ -35,7 +35,7 @@ def mixup(batch: Batch, share: float, random: np.random.Generator) -> Batch:
 
 
 def overlay(example: Batch, other: Batch, gain_db: float) -> Batch:
-    """The sound of two windows at once, with the labels of both."""
+    """Add the powers of two windows, and keep the labels of both."""
     powers = np.exp(example["features"] * DB_TO_LOG_POWER) + np.exp(
         (other["features"] + gain_db) * DB_TO_LOG_POWER
     )
@@ -46,10 +46,10 @@ def overlay(example: Batch, other: Batch, gain_db: float) -> Batch:
     }
 
 
-def colour(
+def equalise(
     features: np.ndarray, gain_db: float, tilt_db: float, random: np.random.Generator
 ) -> np.ndarray:
-    """Another gain and a smooth equaliser for each window, as another microphone would give."""
+    """Give each window a random gain and a smooth random frequency response."""
     windows, _, bands = features.shape
     knots = random.uniform(-tilt_db, tilt_db, (windows, 5)) + random.uniform(
         -gain_db, gain_db, (windows, 1)
@@ -58,8 +58,8 @@ def colour(
     return features + np.array(curves, np.float32)[:, None]
 
 
-def transpose(features: np.ndarray, most_bands: int, random: np.random.Generator) -> np.ndarray:
-    """Move each window up or down in pitch."""
+def pitch_shift(features: np.ndarray, most_bands: int, random: np.random.Generator) -> np.ndarray:
+    """Move each window up or down by a random number of bands."""
     bands = np.arange(features.shape[2])
     steps = random.integers(-most_bands, most_bands + 1, len(features))
     return np.stack(

@@ -5,25 +5,25 @@ from typing import Any
 import keras
 from keras import ops
 
-from sedflow.training.networks.inputs import Tensor
-from sedflow.training.networks.loops import gru_states, relu_states
+from sedflow.training.layers.loops import gru_states, relu_states
+from sedflow.training.task import Tensor
 
 
 class BiGru(keras.Layer):
     """A bidirectional GRU whose two directions share one loop. Gates: update, reset, new."""
 
-    def __init__(self, cells: int, **options: Any) -> None:
+    def __init__(self, units: int, **options: Any) -> None:
         super().__init__(**options)
-        self.cells = cells
+        self.units = units
 
     def build(self, shape: tuple[int, ...]) -> None:
         def orthogonal(size: tuple[int, ...], dtype: str) -> Tensor:
             return ops.stack([keras.initializers.Orthogonal()(size[1:], dtype) for _ in range(2)])
 
-        gates = 3 * self.cells
+        gates = 3 * self.units
         self.kernel = self.add_weight((2, shape[-1], gates), orthogonal, name="kernel")
         self.bias = self.add_weight((2, gates), "zeros", name="bias")
-        self.loop = self.add_weight((2, self.cells, gates), orthogonal, name="loop", autocast=False)
+        self.loop = self.add_weight((2, self.units, gates), orthogonal, name="loop", autocast=False)
         self.loop_bias = self.add_weight((2, gates), "zeros", name="loop_bias", autocast=False)
 
     def call(self, frames: Tensor) -> Tensor:
@@ -35,7 +35,7 @@ class BiGru(keras.Layer):
         return ops.transpose(ops.concatenate([ahead, ops.flip(back, 0)], axis=-1), (1, 0, 2))
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
-        return (*shape[:-1], 2 * self.cells)
+        return (*shape[:-1], 2 * self.units)
 
 
 class PackedRnn(keras.Layer):

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
-Tensor = Any
+from sedflow.training.task import Tensor
 
 
 class Standardise(keras.Layer):
@@ -27,7 +27,7 @@ class Standardise(keras.Layer):
         return (features - self.mean) * (1 / self.deviation)
 
 
-class Picture(keras.Layer):
+class Spectrogram(keras.Layer):
     """From (batch, frames, bands) to (batch, bands, frames, a moving average for each scale).
 
     Bands come first because convolutions run fastest with the long axis innermost.
@@ -38,36 +38,40 @@ class Picture(keras.Layer):
         self.scales = scales
 
     def call(self, features: Tensor) -> Tensor:
-        picture = ops.transpose(features, (0, 2, 1))[..., None]
+        spectrogram = ops.transpose(features, (0, 2, 1))[..., None]
         planes = [
-            ops.average_pool(picture, (1, scale), 1, "same") if scale > 1 else picture
+            ops.average_pool(spectrogram, (1, scale), 1, "same") if scale > 1 else spectrogram
             for scale in self.scales
         ]
         return ops.concatenate(planes, axis=-1)
 
 
 class Contrast(keras.Layer):
-    """Adds to a picture each band's excess over its floor: its quietest stretch in the window."""
+    """Adds a channel: each band's excess over its quietest stretch in the window."""
 
     def __init__(self, stretch_frames: int = 8, **options: Any) -> None:
         super().__init__(**options)
         self.stretch_frames = stretch_frames
 
-    def call(self, picture: Tensor) -> Tensor:
+    def call(self, spectrogram: Tensor) -> Tensor:
         stretch = (1, self.stretch_frames)
-        levels = ops.average_pool(picture, stretch, stretch)
-        return ops.concatenate([picture, picture - ops.min(levels, 2, keepdims=True)], axis=-1)
+        levels = ops.average_pool(spectrogram, stretch, stretch)
+        return ops.concatenate(
+            [spectrogram, spectrogram - ops.min(levels, 2, keepdims=True)], axis=-1
+        )
 
 
 class Frames(keras.Layer):
-    """From a picture back to (batch, frames, values), by averaging or flattening its bands."""
+    """From a spectrogram back to (batch, frames, values), by averaging or flattening its bands."""
 
     def __init__(self, average: bool, **options: Any) -> None:
         super().__init__(**options)
         self.average = average
 
-    def call(self, picture: Tensor) -> Tensor:
+    def call(self, spectrogram: Tensor) -> Tensor:
         if self.average:
-            return ops.mean(picture, axis=1)
-        batch, bands, frames, channels = ops.shape(picture)
-        return ops.reshape(ops.transpose(picture, (0, 2, 1, 3)), (batch, frames, bands * channels))
+            return ops.mean(spectrogram, axis=1)
+        batch, bands, frames, channels = ops.shape(spectrogram)
+        return ops.reshape(
+            ops.transpose(spectrogram, (0, 2, 1, 3)), (batch, frames, bands * channels)
+        )

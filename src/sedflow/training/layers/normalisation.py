@@ -1,4 +1,4 @@
-"""Batch normalisation, gates and dropout, arranged to pass over a picture as seldom as possible.
+"""Batch normalisation, gates and dropout that make few passes over a spectrogram.
 
 On a CPU, the element-wise work of Keras's own layers costs more than the convolutions. Here a
 scale and shift is a 1x1 convolution and a mean is a pooling, which have tuned kernels.
@@ -10,29 +10,31 @@ from typing import Any
 import keras
 from keras import ops
 
-from sedflow.training.networks.inputs import Tensor
+from sedflow.training.task import Tensor
 
 
-def pointwise(picture: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
-    kernel = ops.cast(matrix, picture.dtype)[None, None]
-    return ops.add(ops.conv(picture, kernel), ops.cast(bias, picture.dtype))
+def pointwise(spectrogram: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
+    kernel = ops.cast(matrix, spectrogram.dtype)[None, None]
+    return ops.add(ops.conv(spectrogram, kernel), ops.cast(bias, spectrogram.dtype))
 
 
-def channel_means(picture: Tensor) -> Tensor:
-    row = (1, picture.shape[2])
-    rows = ops.average_pool(picture, row, row)
+def channel_means(spectrogram: Tensor) -> Tensor:
+    row = (1, spectrogram.shape[2])
+    rows = ops.average_pool(spectrogram, row, row)
     return ops.mean(ops.cast(rows, "float32"), axis=(0, 1, 2))
 
 
 @ops.custom_gradient
-def moments(picture: Tensor) -> tuple[Tensor, Callable[..., Tensor]]:
+def moments(spectrogram: Tensor) -> tuple[Tensor, Callable[..., Tensor]]:
     """Each channel's mean and mean square."""
 
     def gradient(*given: Tensor) -> Tensor:
-        share = given[-1] / ops.cast(ops.size(picture) // picture.shape[-1], "float32")
-        return pointwise(picture, ops.diag(2 * share[1]), share[0])
+        share = given[-1] / ops.cast(ops.size(spectrogram) // spectrogram.shape[-1], "float32")
+        return pointwise(spectrogram, ops.diag(2 * share[1]), share[0])
 
-    return ops.stack([channel_means(picture), channel_means(picture * picture)]), gradient
+    return ops.stack(
+        [channel_means(spectrogram), channel_means(spectrogram * spectrogram)]
+    ), gradient
 
 
 class BatchNorm(keras.Layer):
@@ -50,26 +52,26 @@ class BatchNorm(keras.Layer):
     def _weight(self, name: str, shape: tuple[int, ...], start: Any, **options: Any) -> Tensor:
         return self.add_weight(shape, start, name=name, autocast=False, **options)
 
-    def scale_and_shift(self, picture: Tensor, training: bool) -> tuple[Tensor, Tensor]:
+    def scale_and_shift(self, spectrogram: Tensor, training: bool) -> tuple[Tensor, Tensor]:
         mean, variance = self.mean, self.variance
         if training and self.trainable:
-            mean, square = ops.unstack(moments(picture))
+            mean, square = ops.unstack(moments(spectrogram))
             variance = ops.relu(square - mean * mean)
             for running, new in ((self.mean, mean), (self.variance, variance)):
                 running.assign(self.momentum * running + (1 - self.momentum) * new)
         scale = self.gamma * ops.rsqrt(variance + self.epsilon)
         return scale, self.beta - mean * scale
 
-    def call(self, picture: Tensor, training: bool = False) -> Tensor:
-        scale, shift = self.scale_and_shift(picture, training)
-        return pointwise(picture, ops.diag(scale), shift)
+    def call(self, spectrogram: Tensor, training: bool = False) -> Tensor:
+        scale, shift = self.scale_and_shift(spectrogram, training)
+        return pointwise(spectrogram, ops.diag(scale), shift)
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape
 
 
 class GatedNorm(BatchNorm):
-    """With x the batch-normalised picture: (x @ kernel + bias) * sigmoid(x)."""
+    """With x the batch-normalised spectrogram: (x @ kernel + bias) * sigmoid(x)."""
 
     def build(self, shape: tuple[int, ...]) -> None:
         super().build(shape)
@@ -77,12 +79,12 @@ class GatedNorm(BatchNorm):
         self.kernel = self._weight("kernel", (shape[-1], shape[-1]), start)
         self.bias = self._weight("bias", shape[-1:], "zeros")
 
-    def call(self, picture: Tensor, training: bool = False) -> Tensor:
-        scale, shift = self.scale_and_shift(picture, training)
+    def call(self, spectrogram: Tensor, training: bool = False) -> Tensor:
+        scale, shift = self.scale_and_shift(spectrogram, training)
         bias = ops.matmul(shift[None], self.kernel)[0] + self.bias
-        half = pointwise(picture, scale[:, None] * self.kernel / 2, bias / 2)
+        half = pointwise(spectrogram, scale[:, None] * self.kernel / 2, bias / 2)
         # sigmoid(x) = (1 + tanh(x / 2)) / 2, and tanh is three times as fast.
-        return half * (1 + ops.tanh(pointwise(picture, ops.diag(scale / 2), shift / 2)))
+        return half * (1 + ops.tanh(pointwise(spectrogram, ops.diag(scale / 2), shift / 2)))
 
 
 class Dropout(keras.Layer):

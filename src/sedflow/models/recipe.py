@@ -1,0 +1,141 @@
+"""How the `default` system trains: its windows, sampling, augmentation and schedule.
+
+The compact network and a user's own network share this recipe.
+"""
+
+import math
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+
+from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, UNLABELLED, Manifest
+from sedflow.features.settings import Features
+from sedflow.models.auto_features import typical_lengths_s
+from sedflow.training.augment import equalise, overlay, pitch_shift
+from sedflow.training.data import Data
+from sedflow.training.mixed import MixedTask
+from sedflow.training.settings import Cost, Trained, WindowFrames
+from sedflow.training.task import Batch
+from sedflow.training.windows import stack
+
+WINDOWS_FRAMES = (32, 64, 128, 256, 512, 1024)
+USUAL_WINDOW_FRAMES = 512
+USUAL_HOURS, USUAL_EPOCH_STEPS = 0.4, 60
+BALANCED_SHARE, OVERLAID_SHARE = 0.5, 0.5  # of the strong windows
+STRETCH = 0.2  # the largest time stretch, as a natural logarithm
+GAIN_DB, TILT_DB, PITCH_SHIFT_BANDS = 6, 4, 1
+WEIGHT_DECAY = 0.05
+
+
+class Recipe(Trained):
+    """`window_frames` and `epoch_steps` are chosen from the training data unless they are set."""
+
+    patience_epochs: None = None  # its learning rate follows a fixed schedule
+    window_frames: WindowFrames | None = None
+    epoch_steps: PositiveInt | None = None
+    epochs: PositiveInt = 20
+    learning_rate: PositiveFloat = 0.003
+    batch_frames: PositiveInt = 8192
+    augment: bool = True
+
+    learns_from = TRAINING_PARTS
+
+    @property
+    def window(self) -> int:
+        assert self.window_frames is not None
+        return self.window_frames
+
+    def adapted(self, features: Features, manifest: Manifest) -> Self:
+        durations_s = [each.duration_s for each in manifest.part(*TRAINING_PARTS)]
+        frames_in = features.grid.frames_in
+        # Room for the longest class, but no more than the recordings hold.
+        wanted = max(USUAL_WINDOW_FRAMES, frames_in(max(typical_lengths_s(manifest))))
+        wanted = min(wanted, frames_in(max(durations_s)))
+        window = next((each for each in WINDOWS_FRAMES if each >= wanted), WINDOWS_FRAMES[-1])
+        # Steps grow with the root of the audio's length.
+        doublings = max(-1, round(math.log2(sum(durations_s) / 3600 / USUAL_HOURS)))
+        steps = round(USUAL_EPOCH_STEPS * 2 ** (doublings / 2))
+        chosen = {
+            "window_frames": self.window_frames or window,
+            "epoch_steps": self.epoch_steps or steps,
+        }
+        return self.model_copy(update=chosen)
+
+    def cost(self, features: Features, manifest: Manifest) -> Cost:
+        return self.cost_of_batches(max(self.batch_frames, self.window), self.epoch_steps or 0)
+
+
+AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
+
+
+class RecipeTask(MixedTask[AnyRecipe]):
+    teacher_decay = 0.99
+    consistency_weight = 2.0
+    overlap_divisor = 4
+
+    def __init__(self, model: AnyRecipe, data: Data, seed: int, frames: int, pooling: int) -> None:
+        size = max(1, model.batch_frames // frames)
+        weak = max(1, size // 4) if data.names(STRONG) else size
+        super().__init__(model, data, seed, (size, weak, weak), frames, pooling)
+        self.ramp_steps = self.epochs * self.epoch_steps / 2
+        places: dict[str, list[tuple[int, float, float]]] = {}
+        for number, name in enumerate(data.names(STRONG)):
+            for event in data.manifest.events[name]:
+                places.setdefault(event.label, []).append((number, event.onset, event.offset))
+        self.events_by_class = list(places.values())
+
+    @property
+    def epoch_steps(self) -> int:
+        assert self.model.epoch_steps is not None
+        return self.model.epoch_steps
+
+    def loss(self) -> Any:
+        from sedflow.training.teacher import WindowLoss
+
+        return WindowLoss(*self.labelled, self.sizes[STRONG])
+
+    def learner(self) -> Any:
+        from sedflow.training.learner import Learner
+        from sedflow.training.teacher import Teacher
+
+        teachers = [Teacher(self.network(), snr_db=30)] if self.sizes[UNLABELLED] else []
+        return Learner(self.loss(), self.network(), *teachers)
+
+    def optimizer(self) -> Any:
+        import keras
+
+        steps = self.epochs * self.epoch_steps
+        schedule = keras.optimizers.schedules.CosineDecay(
+            0.0,
+            steps - steps // 20,
+            warmup_target=self.model.learning_rate,
+            warmup_steps=steps // 20,
+        )
+        return keras.optimizers.AdamW(schedule, WEIGHT_DECAY, epsilon=1e-8, global_clipnorm=1.0)
+
+    def examples(self, part: str, random: np.random.Generator, step: int) -> Batch:
+        examples = [self._example(part, random) for _ in range(self.sizes[part])]
+        if not self.model.augment:
+            return stack(examples)
+        if part == STRONG:
+            examples = [
+                overlay(example, examples[row - 1], random.uniform(-GAIN_DB, GAIN_DB))
+                if row and random.random() < OVERLAID_SHARE
+                else example
+                for row, example in enumerate(examples)
+            ]
+        batch = stack(examples)
+        features = equalise(batch["features"], GAIN_DB, TILT_DB, random)
+        return batch | {"features": pitch_shift(features, PITCH_SHIFT_BANDS, random)}
+
+    def _example(self, part: str, random: np.random.Generator) -> Batch:
+        windows = self.windows[part]
+        stretch = float(np.exp(random.uniform(-STRETCH, STRETCH) * self.model.augment))
+        if part != STRONG or not self.events_by_class or random.random() >= BALANCED_SHARE:
+            return windows.anywhere(random, stretch)
+        # Around an event of a class drawn evenly, so that rare classes and sparse labels are seen.
+        events = self.events_by_class[random.integers(len(self.events_by_class))]
+        number, onset, offset = events[random.integers(len(events))]
+        time_s = random.choice([onset, offset, random.uniform(onset, offset)])
+        return windows.around(number, self.data.store.grid.frame_at(time_s), random, stretch)

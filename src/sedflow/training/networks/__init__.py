@@ -1,1 +1,0 @@
-"""The architectures, in plain Keras."""

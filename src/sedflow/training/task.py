@@ -1,0 +1,81 @@
+"""What the training loop needs to know about a kind of model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from sedflow.inference.windowing import Windowing
+from sedflow.training.data import Data
+from sedflow.training.settings import Trained
+
+Batch = dict[str, np.ndarray]
+Tensor = Any
+AnyTrained = TypeVar("AnyTrained", bound=Trained)
+
+
+class Task(ABC, Generic[AnyTrained]):
+    """One model on one training set. A batch depends on the seed and the step alone.
+
+    The planner imports every task, so Keras is imported only inside the methods that use it.
+    """
+
+    compiles = False  # whether XLA is the faster way on a CPU
+    steps_per_call = 1  # between returns to Python; it must divide `epoch_steps`
+
+    def __init__(self, model: AnyTrained, data: Data, seed: int) -> None:
+        self.model, self.data, self.seed = model, data, seed
+        self.classes = len(data.manifest.classes)
+        self.epochs = model.stage_epochs
+
+    @property
+    @abstractmethod
+    def epoch_steps(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def windowing(self) -> Windowing: ...
+
+    @property
+    def signature(self) -> Any:
+        """Tasks of one model that agree on this can share one compiled learner."""
+        return None
+
+    @abstractmethod
+    def network(self) -> Any:
+        """A newly initialised Keras model, from the features to a dictionary of outputs."""
+
+    @abstractmethod
+    def learner(self) -> Any:
+        """A `Learner` that holds a new network and its loss."""
+
+    @abstractmethod
+    def batch(self, step: int) -> Batch: ...
+
+    def optimizer(self) -> Any:
+        return adam(self.model.learning_rate)
+
+    def stop_loss(self, learner: Any, held_out: Data) -> float:
+        """What early stopping minimises."""
+        raise NotImplementedError
+
+    def kept_epochs(self) -> list[int]:
+        """After which epochs the network is kept, unless early stopping chooses."""
+        return [self.epochs]
+
+    def random(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *key])
+
+
+def adam(learning_rate: Any, **options: Any) -> Any:
+    import keras
+
+    return keras.optimizers.Adam(learning_rate, epsilon=1e-8, **options)
+
+
+def mean_loss(learner: Any, batches: Iterable[Batch]) -> float:
+    """The mean over batches, each counted by the sum of its "weights"."""
+    losses = [(learner.test_on_batch(batch), batch["weights"].sum()) for batch in batches]
+    values, weights = zip(*losses, strict=True)
+    return float(np.average(values, weights=weights))

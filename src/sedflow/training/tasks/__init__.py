@@ -1,1 +1,0 @@
-"""For each kind of model: its batches, its loss and its schedule."""
