@@ -1,6 +1,6 @@
-import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from support.detectors import FEATURES, FRAME_RULE, network, tone_network, write_detector
+from support.encoders import completed, write_echo
 
 from sedflow import Detector, UserError
 
@@ -31,7 +32,7 @@ def refusal(folder):
 
 
 INCONSISTENT = {
-    "Upgrade sedflow": {"format_version": 2, "new_key": 1},
+    "Upgrade sedflow": {"format_version": 3, "new_key": 1},
     "no number for `format_version`": {"format_version": "one"},
     "colour: Extra inputs": {"colour": "red"},
     "a class twice": {"classes": ["a", "a"]},
@@ -48,7 +49,7 @@ INCONSISTENT = {
     "`sample_rate_hz` is missing": {"features": FEATURES | {"sample_rate_hz": None}},
     "`onsets`": {"decoder": FRAME_RULE | {"classes": [{"onset_threshold": 0.5}] * 2}},
     "`frames`": {"networks": [with_head("logits")]},
-    "different outputs": {"networks": [tone_network(), with_head("tags")]},
+    "lacks the output `frames`": {"networks": [tone_network(), with_head("tags")]},
     "not between 0 and 1": {"networks": [dense("linear", 7.0)]},
     "its scores are not": {"networks": [dense("linear", np.nan)]},
     "network0.onnx is damaged: it cannot be run": {"networks": [b"not a network"]},
@@ -75,11 +76,24 @@ def test_a_cut_or_missing_network_is_named(folder):
     assert "network0.onnx is missing" in refusal(folder)
 
 
-def test_members_on_different_frames_are_refused(folder):
-    saved = json.loads((folder / "detector.json").read_text())
-    saved["members"].append(saved["members"][0] | {"features": FEATURES | {"hop_s": 0.01}})
-    (folder / "detector.json").write_text(json.dumps(saved))
-    assert "different frames" in refusal(folder)
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"file": "../a.onnx"}, "not the name of a file in the detector's folder"),
+        ({"file": "hf://owner/model/a.onnx"}, "not the name of a file in the detector's folder"),
+        ({"file": "absent.onnx"}, "absent.onnx is missing"),
+        ({"sha256": "0" * 64}, "its checksum"),
+        ({"sha256": None}, "a `sha256` is missing"),
+        ({"window_frames": 2}, "it gives 1 frames of 20 values"),
+    ],
+)
+def test_an_encoder_must_be_the_one_in_the_folder(tmp_path, monkeypatch, changes, cause):
+    monkeypatch.chdir(tmp_path)
+    encoder = completed(write_echo("a.onnx", FEATURES["bands"]), sample_rate_hz=100)
+    features = encoder.model_dump() | changes
+    folder = write_detector(tmp_path / "detector", features=features, format_version=2)
+    shutil.copy("a.onnx", folder)
+    assert cause in refusal(folder)
 
 
 def test_the_folder_above_detectors_lists_them(folder):

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from itertools import pairwise
+import tracemalloc
+from itertools import islice, pairwise, repeat
 
 import numpy as np
 import pytest
@@ -10,12 +11,14 @@ from scipy.stats import gmean
 from support.detectors import network
 
 from sedflow.core.blocks import windows
+from sedflow.core.grid import TimeGrid
 from sedflow.inference.cores import Cores
-from sedflow.inference.fusion import fuse, fused_scores
+from sedflow.inference.fusion import ScoreStream, fuse, fused_scores
 from sedflow.inference.network import Network
 from sedflow.inference.windowing import Windowing
 
 SEEDS = range(15)
+GRID = TimeGrid(0.02)
 PICTURE, FRAMES = ("Picture", {}, {}), ("Frames", {"average": False}, {})
 # Each frame's score is the sum of the window's frames so far.
 SUMS = ("PackedRnn", {}, {"kernel": np.eye(1), "loop": np.eye(1), "bias": np.zeros(1)})
@@ -75,27 +78,75 @@ def test_a_whole_segment_gets_the_score_of_its_last_frame(seed):
     np.testing.assert_array_equal(found.ravel(), expected)
 
 
+def fused(*streams):
+    """Each stream is (blocks[, grid[, heads]])."""
+    defaults = (None, GRID, ["frames"])
+    return joined(fuse([ScoreStream(*each, *defaults[len(each) :]) for each in streams]).blocks)
+
+
+def column(*scores):
+    return np.array(scores, np.float32).reshape(-1, 1, 1)
+
+
 def test_fusion_is_the_geometric_mean():
-    fused = joined(fuse([[np.array([0.9, 0.5, 0])], [np.array([0.1]), np.array([0.5, 1])]]))
-    np.testing.assert_allclose(fused, [0.3, 0.5, 0], atol=1e-12)
+    found = fused([[column(0.9, 0.5, 0)]], [[column(0.1), column(0.5, 1)]])
+    np.testing.assert_allclose(found.ravel(), [0.3, 0.5, 0], rtol=1e-6, atol=1e-12)
 
 
-def test_fusion_of_unlike_blocks_equals_scipys():
+@pytest.mark.parametrize("members", [2, 3, 7])
+def test_fusion_of_unlike_blocks_equals_scipys(members):
     random = np.random.default_rng(0)
-    scores = random.random((4, 3000, 2, 3), np.float32)
-    fused = joined(fuse([in_blocks(each, random) for each in scores]))
-    np.testing.assert_allclose(fused, gmean(scores), rtol=1e-5)
+    scores = random.random((members, 3000, 2, 3), np.float32)
+    found = fused(*([in_blocks(each, random), GRID, ["frames", "tags"]] for each in scores))
+    np.testing.assert_allclose(found, gmean(scores), rtol=1e-5)
+    np.testing.assert_array_equal(found, np.exp(np.log(scores).mean(axis=0)))  # as in format 1
 
 
 @pytest.mark.parametrize("frames", [5, 1024])
 def test_a_member_that_is_a_frame_longer_is_trimmed(frames):
-    assert len(joined(fuse([[np.ones(frames + 1)], [np.ones(frames)]]))) == frames
+    assert len(fused([[np.ones((frames + 1, 1, 1))]], [[np.ones((frames, 1, 1))]])) == frames
+
+
+def test_a_slower_member_is_interpolated_between_the_centres_of_its_frames():
+    found = fused([[np.ones((5, 1, 1))], TimeGrid(0.5)], [[column(0.2, 0.6)], TimeGrid(1)])
+    np.testing.assert_allclose(found.ravel() ** 2, [0.2, 0.3, 0.5, 0.6, 0.6], rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_two_grids_are_fused_as_numpy_interpolates(seed):
+    random = np.random.default_rng(seed)
+    grids = [TimeGrid(10 ** random.uniform(-2, 0), random.uniform(-0.1, 0.1)) for _ in range(2)]
+    scores = [random.random((grid.frames_in(90), 1, 1), np.float32) for grid in grids]
+    pairs = list(zip(scores, grids, strict=True))
+    centres = [g.start_s + (np.arange(len(each)) + 0.5) * g.hop_s for each, g in pairs]
+    expected = np.sqrt(scores[0].ravel() * np.interp(*centres, scores[1].ravel()))
+    found = fused(*([in_blocks(each, random), grid] for each, grid in pairs))
+    np.testing.assert_allclose(found.ravel(), expected, rtol=1e-4)
+
+
+def test_an_output_comes_from_the_members_that_have_it():
+    both = ScoreStream([column(0.1, 0.7).reshape(1, 2, 1)], GRID, ["frames", "onsets"])
+    other = ScoreStream([column(0.2, 0.9).reshape(1, 2, 1)], GRID, ["tags", "frames"])
+    blocks, _, heads = fuse([both, other])
+    assert heads == ["frames", "onsets", "tags"]
+    np.testing.assert_allclose(joined(blocks).ravel(), [0.3, 0.7, 0.2], rtol=1e-6)
+
+
+@pytest.mark.parametrize("hop_s", [0.003, 0.5])
+def test_endless_streams_are_fused_in_bounded_memory(hop_s):
+    block = np.ones((500, 1, 1), np.float32)
+    grids = (GRID, TimeGrid(hop_s))
+    blocks = iter(fuse([ScoreStream(repeat(block), grid, ["frames"]) for grid in grids]).blocks)
+    tracemalloc.start()
+    sizes = [tracemalloc.get_traced_memory()[0] for _ in islice(blocks, 300)]
+    tracemalloc.stop()
+    assert max(sizes[200:]) < max(sizes[:30]) + 30_000
 
 
 def test_networks_with_unlike_windows_are_fused_frame_by_frame():
     networks = [Network(network(SUMS), Windowing(window_frames=frames)) for frames in (1, 4)]
-    fused = joined(fused_scores(networks, iter([np.ones((6, 1), np.float32)]), None))
-    np.testing.assert_allclose(fused.ravel() ** 2, [1, 2, 3, 4, 1, 2], rtol=1e-5)
+    scores = fused_scores(networks, iter([np.ones((6, 1), np.float32)]), GRID, None)
+    np.testing.assert_allclose(joined(scores.blocks).ravel() ** 2, [1, 2, 3, 4, 1, 2], rtol=1e-5)
 
 
 def test_nested_maps_keep_their_order_and_use_every_core_but_no_more():

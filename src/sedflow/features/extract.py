@@ -6,13 +6,24 @@ from pathlib import Path
 import numpy as np
 
 from sedflow.core.errors import UserError
-from sedflow.features.base import FeatureSettings
+from sedflow.features.base import Extractor, FeatureSettings
 from sedflow.io.audio import read_blocks
 
 
-def extract(path: Path, settings: FeatureSettings) -> Iterator[np.ndarray]:
-    """Yield float32 blocks of (frames, `settings.width`) on `settings.grid`."""
-    return settings.compute(read_channels(path, settings))
+def extract(
+    path: Path, settings: FeatureSettings, extractor: Extractor | None = None
+) -> Iterator[np.ndarray]:
+    """Yield float32 blocks of (frames, `settings.width`) on `settings.grid`.
+
+    Passing `settings.extractor()` saves loading a model for each recording.
+    """
+    for block in (extractor or settings.compute)(read_channels(path, settings)):
+        if not np.isfinite(block).all():
+            raise UserError(
+                f"{path} gives features that are not finite. An encoder does that if it takes the "
+                "logarithm of digital silence. Export it with a floor under its spectrogram."
+            )
+        yield block
 
 
 def read_channels(path: Path, settings: FeatureSettings) -> Iterator[np.ndarray]:

@@ -13,13 +13,13 @@ MAX_WINDOWS_AHEAD = 16  # the one thread that computes a recording's features ca
 
 
 class Cores:
-    """A thread holds a core unless it waits for a result. The caller's starts with one."""
+    """A thread holds a core unless it waits for a result. The calling thread starts with one."""
 
     def __init__(self, count: int | None = None) -> None:
-        """By default, all that this process may use."""
+        """Without a `count`, it takes all the cores that this process may use."""
         self.count = count or _available()
         self._free = Semaphore(self.count - 1)
-        # Apart, or recordings that wait for their windows could take every thread.
+        # With one pool, recordings that wait for their windows could take every thread.
         self._recordings, self._windows = (ThreadPoolExecutor(self.count) for _ in range(2))
 
     def map_recordings(
@@ -39,7 +39,7 @@ class Cores:
         pool: ThreadPoolExecutor,
         ahead: int,
     ) -> Iterator[Result]:
-        """As `map`, reading at most `ahead` items before their results are taken."""
+        """Work as `map` does, and read at most `ahead` items before their results are taken."""
         if self.count == 1:
             yield from map(function, items)
             return

@@ -1,5 +1,7 @@
-"""`detector.json`: everything about a detector but its networks."""
+"""`detector.json`, which holds everything about a detector but its networks and encoders."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,8 +12,9 @@ from sedflow.decoding.decoders import FrameRule, Rule
 from sedflow.features.settings import Features
 from sedflow.inference.windowing import Windowing
 
-FORMAT_VERSION = 1
+NEWEST_FORMAT = 2
 FILENAME = "detector.json"
+PLAIN_NAME = re.compile(r"[\w-]+\.\w+")
 
 
 class NetworkFile(Settings):
@@ -20,17 +23,29 @@ class NetworkFile(Settings):
     windowing: Windowing
 
 
-class Member(Settings):
-    """Networks that read the same features. They are fused, and then the members are."""
+class DetectorMember(Settings):
+    """Networks that read the same features. They are fused first, and then the members are."""
 
     features: Features
     networks: list[NetworkFile] = Field(min_length=1)
 
+    @model_validator(mode="after")
+    def _stays_in_the_folder(self) -> Self:
+        for path in self.features.files:
+            if not PLAIN_NAME.fullmatch(str(path)):
+                raise ValueError(f"{path} is not the name of a file in the detector's folder")
+        return self
+
+    @property
+    def grid(self) -> TimeGrid:
+        """The frames of the member's scores."""
+        return self.features.grid.pooled(self.networks[0].windowing.pooling)
+
 
 class Description(Settings):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2]
     classes: list[str] = Field(min_length=1)
-    members: list[Member] = Field(min_length=1)
+    members: list[DetectorMember] = Field(min_length=1)
     decoder: Rule
     provenance: dict[str, Any]
 
@@ -38,22 +53,25 @@ class Description(Settings):
     def _fits_together(self) -> Self:
         rule = self.decoder
         curves = [] if isinstance(rule, FrameRule) else [rule.vad.curve]
-        if not all(each.sample_rate_hz for each in [*curves, *(m.features for m in self.members)]):
-            raise ValueError("a `sample_rate_hz` is missing")
+        for features in [*curves, *(member.features for member in self.members)]:
+            if features.missing:
+                raise ValueError(f"a `{features.missing[0]}` is missing")
         if len(set(self.classes)) < len(self.classes):
             raise ValueError("`classes` names a class twice")
-        entries = [(m.features.grid, each.windowing) for m in self.members for each in m.networks]
-        if any(grid.pooled(windowing.pooling) != self.grid for grid, windowing in entries):
-            raise ValueError("its networks score different frames")
         if isinstance(rule, FrameRule):
             if len(rule.classes) != len(self.classes):
                 raise ValueError("its decoder doesn't have one rule for each class")
-            if any(windowing.whole_segments for _, windowing in entries):
+            if any(each.windowing.whole_segments for m in self.members for each in m.networks):
                 raise ValueError("a network labels whole segments, but its decoder has no VAD")
         return self
 
     @property
     def grid(self) -> TimeGrid:
-        """Of the scores."""
-        first = self.members[0]
-        return first.features.grid.pooled(first.networks[0].windowing.pooling)
+        """The frames of the fused scores, which are those of the first member."""
+        return self.members[0].grid
+
+
+def oldest_format(members: Sequence[DetectorMember], heads: Sequence[list[str]]) -> Literal[1, 2]:
+    """Format 1 has no encoders, and all its members have the same frames and `heads`."""
+    shapes = {(member.grid, *own) for member, own in zip(members, heads, strict=True)}
+    return 2 if len(shapes) > 1 or any(member.features.files for member in members) else 1

@@ -10,11 +10,10 @@ import numpy as np
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event
 from sedflow.decoding.decoders import Scores, SegmentRule
-from sedflow.decoding.vad import frames_of
 from sedflow.features.extract import extract
 from sedflow.inference.cores import Cores
 from sedflow.inference.description import Description
-from sedflow.inference.fusion import fuse, fused_scores
+from sedflow.inference.fusion import ScoreStream, fuse, fused_scores
 from sedflow.inference.loading import read_detector
 from sedflow.inference.network import Network
 from sedflow.io.audio import probe
@@ -25,22 +24,27 @@ OnScores = Callable[[np.ndarray, np.ndarray], None]
 class Detector:
     """`Detector.load(folder).detect("recording.wav")` gives the events in a recording."""
 
-    def __init__(self, description: Description, networks: list[list[Network]]) -> None:
+    def __init__(
+        self, description: Description, networks: list[list[Network]], folder: Path
+    ) -> None:
         self.description, self.networks = description, networks
         self.classes, self.grid = description.classes, description.grid
         self.top_hz = max(each.features.top_hz for each in description.members)
         self.cores = networks[0][0].cores
+        self._extractors = [
+            each.features.extractor(folder, self.cores.map_windows) for each in description.members
+        ]
         self._noted_rates_hz: set[int] = set()
 
     @classmethod
     def load(cls, folder: Path | str, cores: int | None = None) -> "Detector":
-        """Reads JSON and ONNX only, so a stranger's detector can run no code.
+        """Open and check a detector. It holds only JSON and models, so it can run no code.
 
         It uses all the cores, or at most `cores`.
         """
         if cores is not None and cores < 1:
             raise UserError(f"The number of cores must be at least 1, not {cores}.")
-        return cls(*read_detector(Path(folder), Cores(cores)))
+        return cls(*read_detector(Path(folder), Cores(cores)), Path(folder))
 
     def detect(
         self,
@@ -49,25 +53,27 @@ class Detector:
         on_scores: OnScores | None = None,
         on_progress: Callable[[float], None] | None = None,
     ) -> list[Event]:
-        """The events by onset; with `threshold`, those of at least that confidence.
+        """Return the events by onset, or with `threshold` those of at least that confidence.
 
         `on_scores` gets each block of frames: their (onset, offset) in seconds, and their scores
         as (frames, classes). `on_progress` gets the share of the recording that is done.
         """
         check_threshold(threshold)
-        path, rule, heads = Path(path), self.description.decoder, self.networks[0][0].heads
-        duration_s, rate_hz, _ = probe(path)
-        self._note_low_rate(path, rate_hz)
+        path, rule = Path(path), self.description.decoder
+        info = probe(path)
+        duration_s = info.duration_s
+        self._note_low_rate(path, info.sample_rate_hz)
         segments = None
         if isinstance(rule, SegmentRule):
             curve = np.concatenate(list(extract(path, rule.vad.curve)))
             segments = rule.vad.segments(curve, duration_s)
+        blocks, grid, heads = self._scores(path, segments)
 
         def reported(blocks: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
             position = 0
             for block in blocks:
                 edges = np.arange(position, position + len(block))[:, None] + [0, 1]
-                times = self.grid.seconds(edges, sys.maxsize, duration_s)
+                times = grid.seconds(edges, sys.maxsize, duration_s)
                 position += len(block)
                 if on_scores:
                     on_scores(times, block[:, heads.index("frames")])
@@ -75,17 +81,21 @@ class Detector:
                     on_progress(times[-1, 1] / duration_s)
                 yield block
 
-        blocks = reported(self._scores(path, segments))
-        scores = Scores(blocks, self.grid, heads, self.classes, duration_s)
+        scores = Scores(reported(blocks), grid, heads, self.classes, duration_s)
         return (rule if threshold is None else rule.at(threshold)).events(scores, segments)
 
-    def _scores(self, path: Path, segments: np.ndarray | None) -> Iterable[np.ndarray]:
-        active = None if segments is None else frames_of(segments, self.grid)
-        members = zip(self.description.members, self.networks, strict=True)
-        return fuse([fused_scores(own, extract(path, m.features), active) for m, own in members])
+    def _scores(self, path: Path, segments: np.ndarray | None) -> ScoreStream:
+        features = [each.features for each in self.description.members]
+        members = zip(features, self._extractors, self.networks, strict=True)
+        return fuse(
+            [
+                fused_scores(networks, extract(path, settings, extractor), settings.grid, segments)
+                for settings, extractor, networks in members
+            ]
+        )
 
     def _note_low_rate(self, path: Path, rate_hz: int) -> None:
-        """44.1 kHz passes for 48 kHz."""
+        """Warn once for each rate. The margin lets 44.1 kHz pass for 48 kHz."""
         if rate_hz / 2 < 0.9 * self.top_hz and rate_hz not in self._noted_rates_hz:
             self._noted_rates_hz.add(rate_hz)
             logging.getLogger("sedflow").warning(

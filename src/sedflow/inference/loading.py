@@ -9,13 +9,14 @@ from pydantic import ValidationError
 from sedflow.core.errors import UserError
 from sedflow.decoding.decoders import FrameRule
 from sedflow.inference.cores import Cores
-from sedflow.inference.description import FILENAME, FORMAT_VERSION, Description, NetworkFile
+from sedflow.inference.description import FILENAME, NEWEST_FORMAT, Description, NetworkFile
+from sedflow.inference.fusion import all_heads
 from sedflow.inference.network import Network
 from sedflow.io.files import read_json
 
 
 def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Network]]]:
-    """The description, and each member's networks."""
+    """Return the description, and each member's networks."""
     description = _read_description(folder / FILENAME)
     classes, rule = len(description.classes), description.decoder
     networks = [
@@ -25,14 +26,12 @@ def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Ne
         ]
         for member in description.members
     ]
-    heads = networks[0][0].heads
-    if any(each.heads != heads for own in networks for each in own):
-        raise _damaged(folder, "its networks have different outputs")
-    needed = {"frames"}
-    if isinstance(rule, FrameRule) and any(c.onset_threshold is not None for c in rule.classes):
-        needed.add("onsets")
-    if missing := sorted(needed.difference(heads)):
-        raise _damaged(folder, f"its decoder needs the output `{missing[0]}`, which it lacks")
+    heads = [each.heads for own in networks for each in own]
+    if not all("frames" in own for own in heads):
+        raise _damaged(folder, "a network lacks the output `frames`")
+    rules = rule.classes if isinstance(rule, FrameRule) else []
+    if any(each.onset_threshold is not None for each in rules) and "onsets" not in all_heads(heads):
+        raise _damaged(folder, "its decoder needs the output `onsets`, which it lacks")
     return description, networks
 
 
@@ -46,10 +45,10 @@ def _read_description(path: Path) -> Description:
         )
     try:
         saved = read_json(path)
-        if saved["format_version"] > FORMAT_VERSION:
+        if saved["format_version"] > NEWEST_FORMAT:
             raise UserError(
                 f"{path} has format {saved['format_version']}, and this sedflow reads up to "
-                f"{FORMAT_VERSION}. Upgrade sedflow."
+                f"{NEWEST_FORMAT}. Upgrade sedflow."
             )
         return Description.model_validate(saved)
     except ValidationError as error:

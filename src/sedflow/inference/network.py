@@ -8,16 +8,19 @@ import numpy as np
 
 from sedflow.core.blocks import Blocks, even_pieces, windows
 from sedflow.inference.cores import Cores
-from sedflow.inference.runtime import open_session
 from sedflow.inference.windowing import Windowing
 from sedflow.io.files import read_json
+from sedflow.io.runtime import open_session
 
-FEWEST_FRAMES = 16  # that every kind of layer can take
+FEWEST_FRAMES = 16  # every kind of layer can take this many
 TASK_FRAMES = 512  # shorter windows are not worth handing to a thread singly
 
 
 class Network:
-    """Its scores are (frames, heads, classes). A window's tags are repeated on its frames."""
+    """An ONNX network, whose scores are (frames, heads, classes).
+
+    A window's tags are repeated on its frames.
+    """
 
     def __init__(self, onnx: bytes, windowing: Windowing, cores: Cores | None = None) -> None:
         self.session = open_session(onnx)
@@ -26,7 +29,7 @@ class Network:
         self.shortest_frames = min(windowing.window_frames, FEWEST_FRAMES)
 
     def scores(self, features: Blocks, segments: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        """`segments`, as (start, stop) frames, are for a network that labels whole segments."""
+        """Score a stream. A network that labels whole segments needs their (start, stop) frames."""
         if self.windowing.whole_segments:
             assert segments is not None
             return self._segment_scores(features, segments)
@@ -39,7 +42,7 @@ class Network:
 
     def _part_scores(self, window: np.ndarray, part: slice) -> np.ndarray:
         pooling = self.windowing.pooling
-        # As in training, a short window repeats; here only as far as the layers need.
+        # A short window is repeated, as in training, but only as far as the layers need.
         enough = max(self.shortest_frames, len(window) + -len(window) % pooling)
         if len(window) < enough:
             window = window.take(range(enough), axis=0, mode="wrap")
@@ -68,7 +71,7 @@ class Network:
 
 
 def exported_networks(folder: Path, split: str = "*") -> list[tuple[Path, Windowing]]:
-    """The networks that the export stage left for one split, or for all."""
+    """List the networks that the export stage left for one split, or for all."""
     return [
         (path, Windowing(**read_json(path.with_name("windowing.json"))))
         for path in sorted(folder.glob(f"{split}/*.onnx"))

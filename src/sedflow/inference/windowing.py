@@ -1,4 +1,4 @@
-"""How a long recording is shown to something that sees a window at a time."""
+"""How a recording's frames are cut into windows for a network."""
 
 from typing import Self
 
@@ -9,9 +9,9 @@ from sedflow.core.settings import Settings
 
 class Windowing(Settings):
     window_frames: int = Field(gt=0, le=1_000_000)
-    overlap_frames: NonNegativeInt = 0  # each of two neighbours answers for half of it
+    overlap_frames: NonNegativeInt = 0  # each of two neighbouring windows scores half of these
     pooling: PositiveInt = 1  # input frames to one output frame
-    whole_segments: bool = False  # one answer for each VAD segment, from its last frame
+    whole_segments: bool = False  # each VAD segment gets the scores of its last frame
 
     @model_validator(mode="after")
     def _advances(self) -> Self:

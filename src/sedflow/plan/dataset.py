@@ -22,6 +22,11 @@ def manifest_job(settings: Dataset) -> Job:
     return corpora.manifest_job(settings)
 
 
+def by_content(features: Features) -> Identified:
+    """Make features a job's argument, whose digest doesn't depend on where an encoder lies."""
+    return Identified(features, features.without_paths())
+
+
 class DatasetPlan:
     def __init__(self, name: str, settings: Dataset, job: Job) -> None:
         self.name, self.settings, self.job = name, settings, job
@@ -73,10 +78,11 @@ class DatasetPlan:
         return round(10 + sum(self._seconds[part] for part in parts) / 60 / times_real_time)
 
     def at_own_rate(self, features: Features, system: str) -> Features:
-        rate = features.sample_rate_hz or self.sample_rate_hz
+        """Fill in what the settings leave to the training audio, or to an encoder's file."""
         try:
-            return features.model_validate(features.model_dump() | {"sample_rate_hz": rate})
+            return features.completed(self.sample_rate_hz)
         except ValidationError as error:
+            rate = features.sample_rate_hz or self.sample_rate_hz
             problem = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise UserError(
                 f"The features of system {system} don't suit dataset {self.name}, "
@@ -97,17 +103,17 @@ class DatasetPlan:
             shard = [recordings[name] for name in names]
             audio = {"audio": digest_of([(each.name, each.checksum) for each in shard])}
             paths = {each.name: each.path for each in shard}
-            seconds = sum(each.duration_s for each in shard)
+            memory_mb, minutes = features.cost([each.duration_s for each in shard])
             jobs.append(
                 Job(
                     "features",
                     f"compute features for {user} ({self.name}, {part}, shard {number})",
-                    {"recordings": Identified(paths, audio), "settings": features},
+                    {"recordings": Identified(paths, audio), "settings": by_content(features)},
                     # The jobs before the manifest hold the audio that was fetched or generated.
                     after={"manifest": self.job, "audio": self.job.upstream},
-                    watched=list(paths.values()),
-                    memory_mb=features.memory_mb,
-                    minutes=round(10 + seconds / 60 / features.times_real_time),
+                    watched=[*paths.values(), *features.files],
+                    memory_mb=round(memory_mb),
+                    minutes=round(minutes),
                 )
             )
         return jobs

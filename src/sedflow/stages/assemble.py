@@ -9,8 +9,14 @@ from sedflow.datasets.splits import Split
 from sedflow.decoding.fitting import fit_rule
 from sedflow.decoding.settings import Decoder
 from sedflow.features.settings import Features
-from sedflow.inference.description import FILENAME, Description, Member, NetworkFile
-from sedflow.inference.network import exported_networks
+from sedflow.inference.description import (
+    FILENAME,
+    Description,
+    DetectorMember,
+    NetworkFile,
+    oldest_format,
+)
+from sedflow.inference.network import Network, exported_networks
 from sedflow.io.files import checksum, write_json
 
 
@@ -26,17 +32,21 @@ def assemble(
 ) -> None:
     dataset, folder = Manifest.load(manifest), output / "detector"
     folder.mkdir()
-    members = []
+    members, heads = [], []
     for number, (settings, exported) in enumerate(zip(features, networks, strict=True), 1):
         files = []
         for path, windowing in exported_networks(exported):
             name = f"member{number}-{path.parent.name}-{path.name}"
             shutil.copyfile(path, folder / name)
             files.append(NetworkFile(file=name, sha256=checksum(path), windowing=windowing))
-        members.append(Member(features=settings, networks=files))
-    grid = features[0].grid.pooled(members[0].networks[0].windowing.pooling)
-    rule = fit_rule(decoder, dataset, Split(), grid, activity, tuning)
+        members.append(DetectorMember(features=settings.copied_to(folder), networks=files))
+        heads.append(Network(path.read_bytes(), windowing).heads)
+    rule = fit_rule(decoder, dataset, Split(), members[0].grid, activity, tuning)
     description = Description(
-        classes=dataset.classes, members=members, decoder=rule, provenance=provenance
+        format_version=oldest_format(members, heads),
+        classes=dataset.classes,
+        members=members,
+        decoder=rule,
+        provenance=provenance,
     )
     write_json(folder / FILENAME, description.model_dump(mode="json"), indent=2)

@@ -14,11 +14,11 @@ from sedflow.io.store import write_store
 
 def compute_features(recordings: dict[str, Path], settings: Features, output: Path) -> None:
     """Write a store keyed by the recordings' names, or name the bad files in one error."""
-    problems = []
+    extractor, problems = settings.extractor(), []
 
     def blocks(path: Path) -> Iterator[np.ndarray]:
         try:
-            yield from extract(path, settings)
+            yield from extract(path, settings, extractor)
         except UserError as error:
             problems.append(str(error))
 

@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
-from sedflow.core.errors import UserError
-from sedflow.inference.fusion import fuse
+from sedflow.inference.fusion import ScoreStream, all_heads, fuse
 from sedflow.io.store import Store, write_store
 
 
 def fuse_stores(scores: list[Path], output: Path) -> None:
-    """The fusion stage, over a system's members."""
-    first, *others = stores = [Store(folder) for folder in scores]
-    if any((other.grid, other.about) != (first.grid, first.about) for other in others):
-        raise UserError(
-            "Systems can be fused only if they score the same frames with the same outputs. "
-            "Give those under `fuse_with` the same frame, hop and kind of model."
-        )
-    fused = ((name, fuse([store.blocks(name) for store in stores])) for name in first)
-    write_store(output, fused, first.grid, **first.about)
+    """Fuse the scores of a system's members onto the frames of the first."""
+    stores = [Store(folder) for folder in scores]
+    first, heads = stores[0], all_heads(each.about["heads"] for each in stores)
+
+    def streams(name: str) -> list[ScoreStream]:
+        return [ScoreStream(each.blocks(name), each.grid, each.about["heads"]) for each in stores]
+
+    fused = ((name, fuse(streams(name)).blocks) for name in first)
+    write_store(output, fused, first.grid, **first.about | {"heads": heads})

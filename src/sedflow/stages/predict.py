@@ -7,7 +7,6 @@ from sedflow.core.blocks import Blocks
 from sedflow.datasets.manifest import STRONG, Manifest
 from sedflow.datasets.splits import Split
 from sedflow.decoding.activity import load_segments
-from sedflow.decoding.vad import frames_of
 from sedflow.inference.cores import Cores
 from sedflow.inference.fusion import fused_scores
 from sedflow.inference.network import Network, exported_networks
@@ -38,8 +37,8 @@ def predict(
                 for path, windowing in exported_networks(networks, split)
             ]
             for name in names:
-                active = frames_of(segments[name], features.grid) if activity else None
-                yield name, fused_scores(own, features.blocks(name), active)
+                active = segments[name] if activity else None
+                yield name, fused_scores(own, features.blocks(name), features.grid, active).blocks
 
     path, windowing = exported_networks(networks)[0]
     heads = Network(path.read_bytes(), windowing).heads

@@ -1,8 +1,8 @@
-"""ONNX Runtime, kept from the network and from every file."""
+"""Opens ONNX models in such a way that they can read no file and send no telemetry."""
 
 import os
 
-# Or it reports each use to Microsoft. It reads this when it is imported.
+# ONNX Runtime reads this when it is imported, and would otherwise report each use to Microsoft.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
@@ -13,7 +13,7 @@ def open_session(onnx: bytes) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1  # a window to each core is faster than sharing each one
     options.log_severity_level = 4
     options.add_session_config_entry("session.load_model_format", "ONNX")
-    # A model may name other files that hold its weights. There are none below this.
+    # A model may name other files that hold its weights. No file lies below the null device.
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
