@@ -28,9 +28,11 @@ def by_content(features: Features) -> Identified:
 
 
 class DatasetPlan:
-    def __init__(self, name: str, settings: Dataset, job: Job) -> None:
+    def __init__(
+        self, name: str, settings: Dataset, job: Job, manifest: Manifest | None = None
+    ) -> None:
         self.name, self.settings, self.job = name, settings, job
-        self.manifest = Manifest.load(job.output)
+        self.manifest = manifest or Manifest.load(job.output)
         self._stores: dict[tuple[Features, str], list[Job]] = {}
 
     @cached_property
