@@ -91,7 +91,7 @@ def test_saved_scores_explain_the_events(detect, words, folder):
 @pytest.mark.parametrize("cores", ["1", "2"])
 def test_bad_files_are_all_named_and_the_rest_finished(detect, cores):
     good = Path("audio/x/a.wav").read_bytes()
-    bad = {"0.wav": b"", "head.wav": good[:44], "cut.wav": good[:999], "text.wav": b"<p>" * 99}
+    bad = {"0.wav": b"", "head.wav": good[:44], "cut.wav": good[:30], "text.wav": b"<p>" * 99}
     for name, data in (bad | {f"good{n}.wav": good for n in range(20)}).items():
         Path("audio", name).write_bytes(data)
     soundfile.write("audio/nan.wav", np.append(np.zeros(999_999), np.nan), 16000, "FLOAT")

@@ -2,18 +2,15 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
-
-import soundfile
 
 from sedflow.core.errors import UserError
 from sedflow.core.phrases import listed
 from sedflow.datasets.manifest import Recording
 from sedflow.datasets.settings import MAX_RECORDINGS
-from sedflow.io.audio import AudioInfo, probe, read_blocks
+from sedflow.io.audio import check_samples, notes_on, probe
 from sedflow.io.files import checksum
 from sedflow.io.folders import Listing, walk
 from sedflow.io.memo import remembered
@@ -26,13 +23,19 @@ def index_audio(
 ) -> tuple[list[Recording], list[str]]:
     """The readable recordings, in order, and a problem for each of the others."""
     names = list_audio(folder) if filenames is None else list(filenames)
-    formats, problems = remembered(folder, names, "format", _inspect)
-    checksums, more_problems = remembered(folder, list(formats), "checksum", checksum)
+    contents, problems = remembered(folder, names, "contents", _inspect)
+    checksums, more_problems = remembered(folder, list(contents), "checksum", checksum)
     recordings = [
-        Recording(part, name, f"{folder}/{name}", digest, *formats[name])
+        Recording(part, name, f"{folder}/{name}", digest, *contents[name]["info"])
         for name, digest in checksums.items()
     ]
     return recordings, problems + more_problems
+
+
+def audio_notes(folder: Path, filenames: Iterable[str]) -> list[str]:
+    """A sentence for each flaw of a readable recording, such as a header with a wrong length."""
+    contents, _ = remembered(folder, list(filenames), "contents", _inspect)
+    return [f"{folder / name} {note}" for name in contents for note in contents[name]["notes"]]
 
 
 def fingerprint(path: Path, filenames: Sequence[str] | None = None) -> str:
@@ -72,9 +75,6 @@ def _list(folder: Path) -> Listing:
     return listing
 
 
-def _inspect(path: Path) -> AudioInfo:
-    info = probe(path)
-    if soundfile.info(os.fsencode(path)).subtype in ("FLOAT", "DOUBLE"):
-        for _ in read_blocks(path, info.sample_rate_hz):  # only these can hold NaN
-            pass
-    return info
+def _inspect(path: Path) -> dict[str, Any]:
+    check_samples(path)
+    return {"info": probe(path), "notes": notes_on(path)}
