@@ -10,6 +10,7 @@ import pytest
 import soundfile
 from support.detectors import assert_events, write_detector, write_tones
 
+from sedflow.cli import detect as command
 from sedflow.cli import main
 from sedflow.labels.read import read_labels
 
@@ -103,15 +104,96 @@ def test_bad_files_are_all_named_and_the_rest_finished(detect, cores):
     for name in (*bad, "nan.wav", "link.wav", "pipe.wav", "absent.wav"):
         assert screen.count(name) == 1
     assert "8 of 31 files" in screen
-    assert (
-        len(read("events.tsv")) == len([p for p in Path("scores").rglob("*") if p.is_file()]) == 23
-    )
+    assert len(read("events.tsv")) == len(list(Path("scores").rglob("*.tsv"))) == 23
 
 
 def test_earlier_results_stay_if_nothing_can_be_read(detect):
-    Path("events.tsv").write_text("earlier")
-    detect("absent.wav", "-o", "events.tsv", status=1)
-    assert Path("events.tsv").read_text() == "earlier"
+    detect("audio", "-o", "events.tsv")
+    assert "absent.wav" in detect("absent.wav", "-o", "events.tsv", status=1).err
+    assert set(read("events.tsv")) == set(SCENES)
+
+
+def test_a_recording_whose_header_is_wrong_is_read_whole_with_a_note(detect, caplog):
+    write_tones(Path("battery.wav"), [(8, 9, "low")], 10)
+    data = Path("battery.wav").read_bytes()
+    size = data.index(b"data") + 4
+    Path("battery.wav").write_bytes(data[:size] + bytes(4) + data[size + 4 :])
+    screen = detect("battery.wav", "-qo", "events.tsv").err + caplog.text
+    assert screen.count("Note: battery.wav holds 10.000 s of audio") == 1
+    assert_events(read("events.tsv")["battery.wav"], [(8, 9, "low")])
+
+
+def test_files_that_are_not_audio_are_counted_and_the_unexpected_ones_named(detect):
+    for name in ("x/a.txt", "x/._a.wav", "x/a.wac", "REC7"):
+        Path("audio", name).write_text("mine")
+    detect("audio", "--format", "raven", "-o", "audio")
+    line = "not audio (10): audio/REC7; audio/x/a.wac; 8 hidden, or labels and results beside"
+    assert line in detect("audio", "-q").err
+
+
+def test_an_untouched_output_is_replaced_even_after_a_move(detect):
+    detect("audio", "-o", "out/events.tsv", "--save-scores")
+    Path("out").rename("moved")
+    write_tones(Path("audio/x/a.wav"), [], 2)
+    assert detect("audio", "-qo", "moved/events.tsv", "--save-scores").err == ""
+    assert read("moved/events.tsv")["x/a.wav"] == []
+    assert pd.read_csv("moved/scores/x/a.wav.scores.tsv", sep="\t").offset.max() == 2
+
+
+def test_an_edited_table_is_refused_before_any_work(detect):
+    detect("audio", "-o", "events.tsv")
+    edited = Path("events.tsv").read_text().replace("low", "owl")
+    Path("events.tsv").write_text(edited)
+    screen = detect("audio", "-o", "events.tsv", status=1).err
+    assert "events.tsv is kept" in screen
+    assert "%|" not in screen
+    assert Path("events.tsv").read_text() == edited
+
+
+@pytest.mark.parametrize("correction", ["0.1\t0.7\tlow\n", ""])
+@pytest.mark.parametrize(
+    "name", ["x/a.sedflow.txt", "x/a.sedflow.selections.txt", "x/a.wav.scores.tsv"]
+)
+def test_a_correction_is_kept_and_the_new_results_go_beside_it(detect, name, correction):
+    format = "raven" if "selections" in name else "audacity"
+    words = ["audio", "--format", format, "-qo", "out", "--save-scores", "out/../out"]
+    detect(*words)
+    corrected = Path("out", name)
+    original = corrected.read_text()
+    corrected.write_text(correction)
+    write_tones(Path("audio/y/a.WAV"), [], 1)
+    assert f"{name}: the new results are in {corrected.name}.new" in detect(*words).err
+    assert (corrected.read_text(), Path(f"{corrected}.new").read_text()) == (correction, original)
+    assert "high\t" not in next(Path("out/y").glob("*.txt")).read_text().replace("\n", "\t")
+
+
+def test_an_edit_made_during_the_run_survives_and_so_does_the_run(detect, monkeypatch):
+    def edit_meanwhile(*arguments, real=command.detect_all):
+        Path("events.tsv").write_text("mine")
+        return real(*arguments)
+
+    monkeypatch.setattr(command, "detect_all", edit_meanwhile)
+    assert "events.tsv.new" in detect("audio", "-o", "events.tsv").err
+    assert Path("events.tsv").read_text() == "mine"
+    assert Path("events.tsv.new").read_text() == detect("audio").out
+
+
+@pytest.mark.parametrize("format", ["dcase", "audacity"])
+def test_an_empty_file_is_filled_through_a_link(detect, format):
+    Path("tmp").touch()
+    Path("link").symlink_to("tmp")
+    for recording in ("audio/x/a.wav", "audio/y/a.WAV"):
+        detect(recording, "--format", format, "-o", "link")
+        assert Path("tmp").read_text() == detect(recording, "--format", format).out
+
+
+def test_a_read_only_subfolder_is_refused_before_any_work(detect, monkeypatch):
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: path.name != "y"
+    )  # root may write anywhere
+    screen = detect("audio", "--format", "raven", "-o", "audio", status=1).err
+    assert "y is not a writable folder" in screen
+    assert "%|" not in screen
 
 
 def test_a_name_that_is_not_utf8_costs_no_result(detect):
@@ -127,6 +209,8 @@ def test_a_name_that_is_not_utf8_costs_no_result(detect):
         ("audio -o link.tsv", "name of a recording"),
         ("audio -o detector/detector.json", "detector's folder"),
         ("audio --save-scores detector", "detector's folder"),
+        ("audio -o notes.txt", "notes.txt is kept"),
+        ("audio/x/a.wav --format audacity -o notes.txt", "notes.txt is kept"),
         ("audio -o audio", "is a folder"),
         ("audio -o notes.txt/events.tsv", "cannot be written"),
         ("audio -o pipe", "not a file or a folder"),

@@ -9,7 +9,7 @@ from support.folders import record
 
 from sedflow.core.errors import UserError
 from sedflow.datasets import index
-from sedflow.datasets.index import fingerprint, index_audio, list_audio
+from sedflow.datasets.index import audio_notes, fingerprint, index_audio, list_audio, passed_over
 from sedflow.io.files import checksum
 
 
@@ -69,6 +69,20 @@ def test_missing_files_and_nan_samples_are_problems(audio):
     assert [each.filename for each in recordings] == ["a.wav"]
     assert "gone.wav" in problems[0]
     assert "nan.wav" in problems[1]
+
+
+def test_a_wrong_header_gives_the_true_length_and_a_note(audio):
+    soundfile.write(audio / "c.wav", np.full(16000, 0.1), 8000)
+    data = (audio / "c.wav").read_bytes()
+    (audio / "c.wav").write_bytes(data[:40] + bytes(4) + data[44:])
+    assert index_audio(audio, "strong", ["c.wav"])[0][0].duration_s == 2
+    (note,) = audio_notes(audio, list_audio(audio))
+    assert note.startswith("audio/c.wav holds 2.000 s of audio, but its header says 0.000 s.")
+
+
+def test_other_files_are_named(audio):
+    (audio / "deep/c.wac").touch()
+    assert passed_over(audio) == ["deep/c.wac"]
 
 
 def test_too_many_recordings_are_refused(audio, monkeypatch):

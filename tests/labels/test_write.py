@@ -73,3 +73,13 @@ def test_a_formula_stays_text(tmp_path, text):
 def test_numbers_and_clip_names_are_left_for_other_programs():
     rows = [[-0.5, "-0.25", "-0H7_4_14.wav", None]]
     assert format_tsv("abcd", rows) == "a\tb\tc\td\n-0.5\t-0.25\t-0H7_4_14.wav\t\n"
+
+
+def test_nothing_but_the_events_is_written(tmp_path):
+    write_events(TABLE, tmp_path / "out.tsv")
+    assert [path.name for path in tmp_path.iterdir()] == ["out.tsv"]
+
+
+def test_two_recordings_never_share_a_file(tmp_path):
+    with pytest.raises(UserError, match=r"would share a\.wav\.sedflow\.txt"):
+        write_events({"a.wav": [], "a.flac": [], "a.wav.mp3": []}, tmp_path, "audacity")

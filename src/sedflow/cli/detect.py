@@ -2,15 +2,21 @@
 
 import argparse
 import os
+import re
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from sedflow.core.errors import UserError
-from sedflow.inference.batch import detect_all
+from sedflow.core.events import EventTable
+from sedflow.core.phrases import first_lines
+from sedflow.inference.batch import detect_all, score_file
 from sedflow.inference.detector import Detector, check_threshold
-from sedflow.io.folders import AUDIO_SUFFIX, name_recordings
-from sedflow.labels.write import FORMATS, check_destination, write_events
+from sedflow.io.folders import AUDIO_SUFFIX, describe_files, find_recordings, is_hidden
+from sedflow.io.outputs import SPARE_SUFFIX, Outputs, is_replaceable
+from sedflow.labels.write import FORMATS, Format, format_events, output_files
+
+_TABLE_SUFFIX = re.compile(rf"\.(txt|tsv|csv)({re.escape(SPARE_SUFFIX)}\d*)?$", re.IGNORECASE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep each recording's frame scores there (default: `scores`, beside the output)",
     )
     parser.add_argument("--cores", type=int, metavar="N", help="use at most N (default: all)")
-    parser.add_argument("-q", "--quiet", action="store_true", help="print only events and errors")
+    parser.add_argument(
+        "-q", "--quiet", action="store_true", help="show no progress and no summary"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -51,40 +59,115 @@ def main(arguments: argparse.Namespace) -> int:
         scores = (output.parent if output else Path()) / "scores"
     check_threshold(arguments.threshold)
     detector = Detector.load(arguments.detector, arguments.cores)
-    recordings = name_recordings(arguments.audio)
+    recordings, passed_over = find_recordings(arguments.audio)
 
-    check_destination(len(recordings), output, arguments.format)
     for path in filter(None, (output, scores)):
-        _check_writable(path, arguments.detector, recordings.values())
+        _check_apart_from_inputs(path, arguments.detector, recordings.values())
     if scores and (scores.is_file() or scores == output):
         raise UserError(f"{scores} cannot hold the scores. Give --save-scores a folder.")
-    if output and arguments.format != "dcase" and len(recordings) > 1:
-        output.mkdir(parents=True, exist_ok=True)  # even if only one of them can be read
+    target = output and output.resolve()
+    files = output_files(list(recordings), target, arguments.format)
+    tables = [score_file(scores, name) for name in recordings] if scores else []
+    _check_writable([*filter(None, files), *tables])
+    if target and target in files and not is_replaceable(target):
+        raise UserError(
+            f"{output} is kept, as it has been edited or sedflow has no record of writing it. "
+            "Give -o another name, or delete the file if you don't need it."
+        )
+    _report_passed_over(passed_over, recordings.values(), arguments.quiet)
 
+    outputs = Outputs()
     events, problems = detect_all(
-        detector, recordings, arguments.threshold, scores, arguments.quiet
+        detector, recordings, arguments.threshold, scores, arguments.quiet, outputs
     )
-    if events:
-        write_events(events, output and output.resolve(), arguments.format, detector.top_hz)
-        if not arguments.quiet:
-            count = sum(map(len, events.values()))
-            place = f", written to {output}" if output else ""
-            print(f"{count:,} events in {len(events):,} recordings{place}.", file=sys.stderr)
+    failures = _write(events, files, outputs, arguments.format, detector.top_hz)
+    if events and not arguments.quiet:
+        count = sum(map(len, events.values()))
+        place = f", written to {outputs.diverted.get(target, output)}" if target else ""
+        _say(f"{count:,} events in {len(events):,} recordings{place}.")
+    _report_kept(outputs.diverted)
     if problems:
-        raise UserError(f"{len(problems):,} of {len(recordings):,} files were left out, as above.")
+        failures.append(f"{len(problems):,} of {len(recordings):,} files were left out, as above.")
+    if failures:
+        raise UserError("\n".join(failures))
     return 0
 
 
-def _check_writable(path: Path, detector: Path, recordings: Collection[Path]) -> None:
-    """Before the work, which may take hours."""
+def _check_apart_from_inputs(path: Path, detector: Path, recordings: Collection[Path]) -> None:
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise UserError(f"{path} is not a file or a folder. For standard output, leave out -o.")
     is_input = path.is_file() and any(each.exists() and path.samefile(each) for each in recordings)
-    if is_input or AUDIO_SUFFIX.search(path.name):
+    if is_input or (AUDIO_SUFFIX.search(path.name) and not path.is_dir()):
         raise UserError(f"{path} is the name of a recording. Write the results elsewhere.")
     if path.resolve().is_relative_to(detector.resolve()):
         raise UserError(f"{path} is in the detector's folder. Write the results elsewhere.")
-    start = path.resolve().parent if path.is_file() else path.resolve()
-    folder = next(each for each in (start, *start.parents) if each.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise UserError(f"{path} cannot be written: {folder} is not a writable folder.")
+
+
+def _check_writable(files: Iterable[Path]) -> None:
+    """Check every folder before the work, which may take hours."""
+    for parent, file in {file.parent: file for file in files}.items():
+        folder = next(each for each in (parent, *parent.parents) if os.path.lexists(each))
+        if not (os.access(folder, os.W_OK | os.X_OK) and folder.is_dir()):
+            raise UserError(f"{file} cannot be written: {folder} is not a writable folder.")
+
+
+def _write(
+    events: EventTable,
+    files: dict[Path | None, list[str]],
+    outputs: Outputs,
+    format: Format,
+    high_hz: float,
+) -> list[str]:
+    """Write each file that has a readable recording, and return the failures."""
+    failures = []
+    for file, names in files.items():
+        if table := {name: events[name] for name in names if name in events}:
+            text = format_events(table, format, high_hz)
+            try:
+                if file:
+                    outputs.write(file, text)
+                else:
+                    sys.stdout.write(text)
+            except UserError as error:
+                failures.append(str(error))
+    return [first_lines(failures)] if failures else []
+
+
+def _report_passed_over(paths: list[Path], recordings: Iterable[Path], quiet: bool) -> None:
+    """All are counted. Those that are expected beside recordings are not named."""
+    stems = {_stem(path) for path in recordings}
+
+    def is_expected(path: Path) -> bool:
+        is_table = _TABLE_SUFFIX.search(path.name) and _stem(path) in stems
+        return bool(is_table) or is_hidden(path.name)
+
+    others = [str(path) for path in paths if not is_expected(path)]
+    kinds = [describe_files(others)] if others else []
+    if expected := len(paths) - len(others):
+        kinds.append(f"{expected:,} hidden, or labels and results beside the audio")
+    if others or (paths and not quiet):
+        _say(f"Passed over, as not audio ({len(paths):,}): {'; '.join(kinds)}.")
+
+
+def _stem(path: Path) -> tuple[Path, str]:
+    return path.parent, path.name.partition(".")[0]
+
+
+def _report_kept(diverted: dict[Path, Path]) -> None:
+    if diverted:
+        _say(
+            "These files are kept, as they have been edited or sedflow has no record of writing "
+            "them. To have one replaced, delete it and run again."
+        )
+        _say(
+            first_lines(
+                [
+                    f"{old}: the new results are in {new.name}"
+                    for old, new in sorted(diverted.items())
+                ]
+            )
+        )
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

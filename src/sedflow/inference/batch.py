@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from tqdm import tqdm
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event, EventTable
 from sedflow.inference.detector import Detector, OnScores
-from sedflow.io.files import atomic
+from sedflow.io.audio import notes_on
+from sedflow.io.outputs import Outputs
 from sedflow.io.tsv import format_tsv
 
 BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
@@ -26,8 +27,15 @@ def detect_all(
     threshold: float | None = None,
     scores_folder: Path | None = None,
     quiet: bool = False,
+    outputs: Outputs | None = None,
+    on_note: Callable[[str], None] | None = None,
 ) -> tuple[EventTable, list[str]]:
-    """The events of each good recording, and what is wrong with each of the others."""
+    """The events of each good recording, and what is wrong with each of the others.
+
+    Frame scores are written through `outputs`. `on_note` gets a sentence for each flaw of a
+    recording that could still be read.
+    """
+    writer = outputs or Outputs()
     sizes = {name: _size(path) for name, path in recordings.items()}
     interval_s = 0.1 if sys.stderr.isatty() else 30
     bar = tqdm(total=sum(sizes.values()), bar_format=BAR, mininterval=interval_s, disable=quiet)
@@ -45,10 +53,15 @@ def detect_all(
                 bar.update(done - shown)
             shown = done
 
-        table = scores_folder / f"{name}.scores.tsv" if scores_folder else None
+        path, table = recordings[name], scores_folder and score_file(scores_folder, name)
         try:
-            with _score_table(table, detector.classes) if table else nullcontext() as save:
-                return detector.detect(recordings[name], threshold, save, advance)
+            with _score_table(writer, table, detector.classes) if table else nullcontext() as save:
+                found = detector.detect(path, threshold, save, advance)
+            for note in notes_on(path):
+                tqdm.write(f"Note: {path} {note}", file=sys.stderr)
+                if on_note:
+                    on_note(f"{path} {note}")
+            return found
         except UserError as error:
             tqdm.write(f"Left out: {error}", file=sys.stderr)
             return error.with_traceback(None)
@@ -71,16 +84,20 @@ def detect_all(
     return events, problems
 
 
+def score_file(folder: Path, recording: str) -> Path:
+    return folder / f"{recording}.scores.tsv"
+
+
 def _size(path: Path) -> int:
-    """As a measure of the work. A missing file is reported when its turn comes."""
+    """The file's size, as a measure of the work. A missing file is reported when its turn comes."""
     return 1 + (path.stat().st_size if os.path.exists(path) else 0)  # noqa: PTH110 (never raises)
 
 
 @contextmanager
-def _score_table(path: Path, classes: list[str]) -> Iterator[OnScores]:
+def _score_table(outputs: Outputs, path: Path, classes: list[str]) -> Iterator[OnScores]:
     """A row for each frame, in the columns that sed_scores_eval reads."""
     row = "\t".join(["%.6f"] * 2 + ["%.6g"] * len(classes)) + "\n"
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with outputs.building(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
 
         def save(times: np.ndarray, scores: np.ndarray) -> None:
             file.write(row * len(times) % tuple(np.hstack([times, scores]).ravel().tolist()))

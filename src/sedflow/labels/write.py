@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
@@ -25,30 +26,47 @@ _RAVEN_HEADER = (
 def write_events(
     table: EventTable, path: Path | None, format: Format = "dcase", high_hz: float = 8000
 ) -> None:
-    """Write to `path`, or to standard output. Raven's boxes reach from 0 Hz up to `high_hz`.
+    """Write to `path`, or to standard output, replacing what is there.
+
+    Raven's boxes reach from 0 Hz up to `high_hz`.
+    """
+    for file, names in output_files(list(table), path, format).items():
+        _emit(file, format_events({name: table[name] for name in names}, format, high_hz))
+
+
+def output_files(
+    names: Sequence[str], path: Path | None, format: Format
+) -> dict[Path | None, list[str]]:
+    """The recordings whose events go in each file. None is standard output.
 
     Raven and Audacity get a file per recording in the folder `path`. A single recording goes
-    to that very file, if `path` has a suffix.
+    to that very file, if `path` has a suffix or is a file already.
     """
-    check_destination(len(table), path, format)
-    if format == "dcase":
-        _emit(path, _dcase(table))
-        return
-    stems = Counter(AUDIO_SUFFIX.sub("", name).casefold() for name in table)
-    for name, events in table.items():
-        text = _raven(name, events, high_hz) if format == "raven" else _audacity(events)
-        if path is None or (len(table) == 1 and path.suffix and not path.is_dir()):
-            _emit(path, text)
-            continue
+    _check_destination(len(names), path, format)
+    is_file = path is None or path.is_file() or (bool(path.suffix) and not path.is_dir())
+    if format == "dcase" or (len(names) == 1 and is_file):
+        return {path: list(names)}
+    stems = Counter(AUDIO_SUFFIX.sub("", name).casefold() for name in names)
+    files: dict[Path | None, list[str]] = {}
+    for name in names:
         stem = AUDIO_SUFFIX.sub("", name)
         file = PurePosixPath((stem if stems[stem.casefold()] == 1 else name) + _SUFFIXES[format])
         if file.is_absolute() or ".." in file.parts:
             raise UserError(f"The labels of {name} would be written outside {path}.")
-        _emit(path / file, text)
+        if (other := files.setdefault(path and path / file, [name])) != [name]:
+            raise UserError(f"{other[0]} and {name} would share {file}. Rename one of them.")
+    return files
 
 
-def check_destination(recordings: int, path: Path | None, format: Format) -> None:
-    """Call this before any long work, so that its results have somewhere to go."""
+def format_events(table: EventTable, format: Format, high_hz: float) -> str:
+    """The text of one file. For Raven and Audacity, `table` holds one recording."""
+    if format == "dcase":
+        return _dcase(table)
+    ((name, events),) = table.items()
+    return _raven(name, events, high_hz) if format == "raven" else _audacity(events)
+
+
+def _check_destination(recordings: int, path: Path | None, format: Format) -> None:
     if format == "dcase" and path is not None and path.is_dir():
         raise UserError(f"{path} is a folder. A DCASE table is one file: name that with -o.")
     if format != "dcase" and recordings > 1 and (path is None or path.is_file()):
@@ -87,7 +105,7 @@ def _raven(name: str, events: list[Event], high_hz: float) -> str:
 
 
 def _audacity(events: list[Event]) -> str:
-    """No spreadsheet opens these, so a label is guarded only to be read back as it is."""
+    """A label gets an apostrophe only if the reader would otherwise strip one of its own."""
     labels = ("'" * (unguard(event.label) != event.label) + event.label for event in events)
     rows = zip(map(_times, events), map(quote, labels), strict=True)
     return "".join(f"{onset}\t{offset}\t{label}\n" for (onset, offset), label in rows)
