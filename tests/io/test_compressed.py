@@ -1,5 +1,7 @@
 """Compressed files: from phones, joined, cut short or damaged."""
 
+import re
+
 import numpy as np
 import pytest
 import soundfile
@@ -33,6 +35,7 @@ def join(path, *parts):
         ("a.mp4", "aac", True),
         ("a.mov", "pcm_s24le", True),
         ("a.webm", "libopus", False),
+        ("a.caf", "alac", False),
         ("a.wv", "wavpack", False),
     ],
 )
@@ -60,6 +63,10 @@ def test_sound_that_starts_late_in_a_video_keeps_the_video_s_times(tmp_path):
     path = encode(tmp_path / "a.mp4", beep(2, 1), "aac", video=True, delay_s=0.5)
     assert read_all(path)[1] == ""
     assert beep_onsets_s(path) == pytest.approx([1.5], abs=0.002)
+
+
+def test_a_video_that_outlasts_its_sound_is_not_cut_short(tmp_path):
+    assert read_all(encode(tmp_path / "a.mkv", beep(0.4, 0), "aac", video=True))[1] == ""
 
 
 def test_a_video_without_sound_and_a_file_without_its_index_are_named(tmp_path):
@@ -191,3 +198,19 @@ def test_damage_in_an_m4a_shifts_no_time(tmp_path, how):
 def test_damage_in_a_flac_is_refused(tmp_path, how):
     with pytest.raises(UserError, match=r"a\.flac is damaged"):
         read_audio(spoil_the_middle(save(tmp_path, "flac", beep(12, 11)), how), RATE)
+
+
+@pytest.mark.parametrize("page, cause", [(2, "damaged at its start"), (-1, "cut short")])
+@pytest.mark.parametrize("kind", ["vorbis", "opus"])
+def test_damage_at_either_end_of_an_ogg_is_named(tmp_path, kind, page, cause):
+    path = save(tmp_path, kind, noise(6))
+    pages = [match.start() for match in re.finditer(b"OggS", path.read_bytes())]
+    overwrite(path, pages[page] + 100, bytes(8))
+    assert cause in read_all(path)[1]
+
+
+def test_damage_at_the_start_of_an_m4a_shifts_no_time(tmp_path):
+    path = encode(tmp_path / "a.m4a", beep(4, 3), "aac")
+    overwrite(path, path.read_bytes().index(b"mdat") + 4, bytes(4000))
+    assert "is damaged or has a gap at 0 s" in read_all(path)[1]
+    assert beep_onsets_s(path)[-1] == pytest.approx(3, abs=0.002)

@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 import soundfile
-from support.recordings import RATE, noise, overwrite, read_all, save
+from support.recordings import RATE, assert_refused, noise, overwrite, read_all, save
 
 from sedflow.io.audio import notes_on, probe, read_blocks
 
@@ -46,7 +46,8 @@ def test_a_wav_is_all_its_samples_and_none_of_its_metadata(tmp_path, size, metad
     append(path, METADATA[metadata])
     audio, notes = read_all(path)
     np.testing.assert_array_equal(audio, expected)
-    assert f"holds 3.000 s of audio, but its header says {size / 64000:,.3f} s" in notes
+    stated = f"says {size / 64000:,.3f} s" if size <= 10**9 else "gives no length"
+    assert f"holds 3.000 s of audio, but its header {stated}" in notes
 
 
 @pytest.mark.parametrize(
@@ -128,6 +129,12 @@ def test_joined_files_are_read_without_their_headers(tmp_path, kind):
     audio, notes = read_all(path)
     np.testing.assert_array_equal(audio, np.tile(once, (3, 1)))
     assert "3 recordings joined" in notes
+
+
+def test_a_header_that_puts_the_samples_past_the_end_is_refused(tmp_path):
+    path = save(tmp_path, "au")
+    overwrite(path, 4, (10**6).to_bytes(4))
+    assert_refused(path, "audio")
 
 
 @pytest.mark.parametrize("stated", [192_000, 0x7FFF_F000, 0xFFFF_FFFF])

@@ -19,6 +19,8 @@ _SIGNATURES = (
     re.compile(rb"fLaC[\0\x80]\0\0\x22"),
     re.compile(rb"\0\0\0[\x10-\x40]ftyp"),
 )
+# What a writer leaves for the size when it cannot go back to fill it in.
+_UNKNOWN_SIZES = (range(0x7FFF_0000, 0x8000_0001), [0xFFFF_FFFE, 0xFFFF_FFFF], range(2**62, 2**64))
 _SCAN_BYTES = 1 << 20
 _MIN_PART_BYTES = 200  # Ogg repeats its signature sooner than this for streams that play together
 _CODEC_PADDING = 3000  # the most samples that MP3 or Ogg adds to a recording
@@ -63,7 +65,10 @@ def _first_track(data: ByteRange) -> tuple[Track, int]:
     start, stated_end, end, metadata_end = extent
     size = metadata_end if starts_file(data, metadata_end) else data.size
     track = _chunked_track(data.part(0, size), extent)
-    if stated_end != end > start:
+    if stated_end != end and any(stated_end - start in sizes for sizes in _UNKNOWN_SIZES):
+        note = f"holds {track.duration_s:,.3f} s of audio, but its header gives no length."
+        track = replace(track, notes=(f"{note} What it holds is read.",))
+    elif stated_end != end > start:
         stated_s = track.duration_s * (stated_end - start) / (end - start)
         track = replace(track, notes=length_notes(track.duration_s, stated_s))
     elif (unread := size - metadata_end) > MAX_PADDING_BYTES:
@@ -77,8 +82,10 @@ def _chunked_track(data: ByteRange, extent: SoundExtent) -> Track:
             return sndfile.raw_track(sound, data.file.tell() - data.start, extent.end)
         if extent.end == extent.stated_end and not sound.subtype.startswith("MPEG"):
             return sndfile.whole_track(sound, sound.frames)
-    track = _ffmpeg_track(data.part(0, extent.end))
-    return replace(track, decode=lambda data, n: track.decode(data.part(0, extent.end), n))
+    # FFmpeg is told to read WAV to the end, so metadata is hidden. CAF may keep its index there.
+    end = data.size if data.read_at(0, 4) == b"caff" else extent.end
+    track = _ffmpeg_track(data.part(0, end))
+    return replace(track, decode=lambda data, samples: track.decode(data.part(0, end), samples))
 
 
 def _streamed_track(data: ByteRange) -> Track:
@@ -105,8 +112,12 @@ def _lossy_track(data: ByteRange, sound: soundfile.SoundFile, start: int) -> Tra
     else:
         track = _ffmpeg_track(data)
     notes = track.notes
-    if sound.format == "OGG" and "lacks an end-of-stream" in sound.extra_info:
-        notes += (f"stops after {track.duration_s:,.3f} s, and may have been cut short.",)
+    if "reports a hole" in sound.extra_info:  # libsndfile logs what it finds at an Ogg's ends
+        notes += ("is damaged at its start, so its events may be timed too early.",)
+    if re.search("lacks an end-of-stream|Junk after the last page", sound.extra_info):
+        notes += (
+            f"has no proper end after {track.duration_s:,.3f} s. It may have been cut short.",
+        )
     # Without this tag in its first frame, the length of an MP3 is libsndfile's guess.
     is_tagged = re.search(b"Xing|Info", data.read_at(max(0, start - 4096), min(start, 4096)))
     if sound.format == "MP3" and is_tagged and abs(track.length - sound.frames) > _CODEC_PADDING:

@@ -20,7 +20,7 @@ from sedflow.io.audio.track import (
     to_float,
 )
 
-MAX_GAP_S = 3600  # a longer jump in the timestamps is not believed
+MAX_GAPS_S = 3600  # the most silence that stands in for jumps in a file's timestamps
 
 # Only these hold their own sound. A playlist or a concat script would open other files or URLs.
 _CONTAINERS = (
@@ -29,6 +29,7 @@ _CONTAINERS = (
 )
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none", "ignore_length": "1"}
 _AAC_FRAME = 2048  # at most; MP4 states where the sound ends within the last one
+_BARE_STREAMS = ("mp3", "aac")  # frames that begin with 0xFF, and have no timestamps
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")
 
 
@@ -119,7 +120,7 @@ def _frames(data: ByteRange, findings: _Findings) -> RatedBlocks:
         findings.container = container.format.name.partition(",")[0]
         findings.stated_s = _stated_s(container, stream)
         tolerance_s = _tolerance_s(findings.container)
-        due_s, done_s = (container.start_time or 0) / av.time_base, 0.0
+        due_s, done_s, filled_s = (container.start_time or 0) / av.time_base, 0.0, 0.0
         follows_damage = False
         for frame in _decoded(container, stream):
             if frame is None:
@@ -128,15 +129,18 @@ def _frames(data: ByteRange, findings: _Findings) -> RatedBlocks:
             rate_hz, channels = frame.sample_rate, frame.layout.nb_channels
             check_format(rate_hz, channels)
             gap_s = 0 if frame.time is None else frame.time - due_s
-            # Damage counts only between frames: a file may begin or end in the middle of one.
-            is_damaged = done_s > 0 and (follows_damage or gap_s > tolerance_s)
+            if done_s:
+                is_damaged = follows_damage or gap_s > tolerance_s
+            else:  # a bare stream may begin in the middle of a frame
+                is_damaged = follows_damage and findings.container not in _BARE_STREAMS
             if is_damaged:
                 findings.damaged_at_s.append(done_s)
             is_late_in_video = gap_s > tolerance_s and len(container.streams) > 1
-            if (is_damaged or is_late_in_video) and 0 < gap_s <= MAX_GAP_S:
+            if (is_damaged or is_late_in_video) and 0 < gap_s <= MAX_GAPS_S - filled_s:
                 for rest in range(round(gap_s * rate_hz), 0, -4096):
                     yield rate_hz, np.zeros((channels, min(rest, 4096)), np.float32)
                 done_s += gap_s
+                filled_s += gap_s
             yield rate_hz, _planes(frame)
             findings.decoded_frames += 1
             due_s += gap_s + frame.samples / rate_hz
@@ -148,7 +152,7 @@ def _decoded(
     container: av.container.InputContainer, stream: av.AudioStream
 ) -> Iterator[av.AudioFrame | None]:
     """The frames, with None wherever there are bytes that are neither sound nor a tag."""
-    is_bare_stream = container.format.name in ("mp3", "aac")
+    is_bare_stream = container.format.name in _BARE_STREAMS
     if container.format.name == "flac":
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
     try:
@@ -178,8 +182,10 @@ def _tolerance_s(container: str) -> float:
 
 
 def _stated_s(container: av.container.InputContainer, stream: av.AudioStream) -> float | None:
-    if container.format.name in ("mp3", "aac", "amr"):  # FFmpeg guesses from the bit rate
+    if container.format.name in (*_BARE_STREAMS, "amr"):  # FFmpeg guesses from the bit rate
         return None
+    if len(container.streams) > 1 and "mov" not in container.format.name:
+        return None  # the length stated is that of the longest stream
     if stream.duration and stream.time_base:
         late_s = (stream.start_time or 0) * stream.time_base - (container.start_time or 0) / 1e6
         return float(stream.duration * stream.time_base + late_s)

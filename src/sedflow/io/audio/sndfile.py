@@ -46,7 +46,7 @@ def raw_track(sound: soundfile.SoundFile, start: int, end: int) -> Track:
     """The uncompressed samples between two positions, in the format of `sound`."""
     rate_hz, channels, subtype = sound.samplerate, sound.channels, sound.subtype
     stride = SAMPLE_BYTES[subtype] * channels
-    length = (end - start) // stride
+    length = max(0, end - start) // stride
     usual_endian = "BIG" if sound.format in ("AIFF", "CAF", "AU") else "LITTLE"
     endian = usual_endian if sound.endian == "FILE" else sound.endian
     layout = {"samplerate": rate_hz, "channels": channels, "subtype": subtype, "endian": endian}
