@@ -73,7 +73,7 @@ def test_a_long_list_of_problems_is_kept_in_full(capsys):
     table(Path("labels.tsv"), [(f"gone{n}.wav", 0, 1, "dog") for n in range(40)])
     assert run() == 1
     assert "and 15 more" in capsys.readouterr().err
-    assert "gone39.wav" in Path("study/results/checks.txt").read_text()
+    assert "gone39.wav" in Path("study/results/cache/checks.txt").read_text()
     assert not Path("study/config.yaml").exists()
 
 
@@ -124,3 +124,41 @@ def test_large_data_gets_more_shards(monkeypatch):
     monkeypatch.setattr(init, "HOURS_PER_SHARD", 0.3 / 3600)
     run()
     assert dataset().shards == 14
+
+
+def test_answers_are_kept_in_the_config_and_serve_every_table(capsys):
+    bare = ("filename", "onset", "offset")
+    table(Path("labels.tsv"), [row[:3] for row in dogs(Path("audio"))], header=bare)
+    rows = [(*row, "bark") for row in dogs(Path("test"))]
+    table(Path("test.tsv"), rows, "who", "what", header=bare)
+    test = ("--test-audio=test", "--test-labels=test.tsv")
+    assert run(*test) == 1
+    questions = capsys.readouterr().err
+    assert "`--class NAME`" in questions and "`--label-column who`" in questions
+    assert run(*test, "--class=dog", "--label-column=who") == 0
+    assert "the labels are taken from 'who'" in capsys.readouterr().out
+    entry = config()["datasets"]["recordings"]
+    assert (entry["class"], entry["label_column"]) == ("dog", "who")
+    assert survey(Folder(**dataset().model_dump()))[0].classes == ["dog"]
+
+
+@pytest.mark.parametrize("labels", ["found", "found/0.sedflow.txt"])
+def test_detections_alone_are_not_labels(capsys, labels):
+    Path("found").mkdir()
+    for number in range(4):
+        Path(f"found/{number}.sedflow.txt").write_text("0.1\t0.5\tdog\n")
+    assert run(labels=labels) == 1
+    assert "remove `.sedflow` from their names" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("labels", ["audio", "audio/labels", "labels"])
+def test_each_file_that_is_passed_over_is_named_once_and_enters_no_result(capsys, labels):
+    Path(labels).mkdir(exist_ok=True)
+    for number in range(4):
+        Path(labels, f"{number}_annotations.csv").write_text("0.1,0.5,dog\n")
+    Path(labels, "map.png").touch()
+    Path("audio/night.wac").touch()
+    assert run(labels=labels) == 0
+    screen = capsys.readouterr().out
+    assert (screen.count("map.png"), screen.count("night.wac"), screen.count(".csv")) == (1, 1, 0)
+    assert survey(dataset())[0].notes == []

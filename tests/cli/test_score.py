@@ -19,8 +19,8 @@ def reference(tmp_path):
 
 @pytest.fixture
 def scores(capsys):
-    def run(reference, estimate):
-        assert main(["score", str(reference), str(estimate), "--json"]) == 0
+    def run(reference, estimate, *options):
+        assert main(["score", str(reference), str(estimate), "--json", *options]) == 0
         return json.loads(capsys.readouterr().out)
 
     return run
@@ -99,3 +99,54 @@ def test_one_folder_may_hold_the_labels_and_the_detections(tmp_path, scores):
     (tmp_path / "a.txt").write_text("0\t1\tcat\n2\t3\tdog\n")
     write_events({"a.wav": [Event(0, 1, "cat")]}, tmp_path, "audacity")
     assert scores(tmp_path, tmp_path)["event_f1"] == 0.5
+
+
+@pytest.fixture
+def refusal(capsys):
+    def run(*arguments):
+        assert main(["score", *map(str, arguments)]) == 1
+        return capsys.readouterr().err
+
+    return run
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.sedflow.txt"])
+def test_a_folder_is_not_scored_against_itself(tmp_path, refusal, name):
+    (tmp_path / name).write_text("0\t1\tcat\n")
+    assert "both the reference and the estimate" in refusal(tmp_path, tmp_path)
+    assert "both the reference and the estimate" in refusal(tmp_path / name, tmp_path)
+
+
+@pytest.mark.parametrize("events", [[Event(0, 1, "cat")], []])
+def test_a_track_is_not_paired_with_a_table_of_another_recording(tmp_path, refusal, scores, events):
+    track, table = tmp_path / "a.txt", tmp_path / "found.tsv"
+    track.write_text("0\t1\tcat\n")
+    write_events({"b.wav": events}, table)
+    assert "after its recording" in refusal(track, table)
+    assert scores(track.rename(tmp_path / "b.txt"), table)["event_f1"] == len(events)
+
+
+def test_recordings_under_an_unusual_heading_stay_apart(tmp_path, scores):
+    for name, (first, second) in (("ours", "pq"), ("theirs", "qp")):
+        rows = f"{first}_0,1,2,cat\n{second}_0,4,5,cat"
+        (tmp_path / name).write_text(f"segment_id,start,end,label\n{rows}")
+    assert scores(tmp_path / "ours", tmp_path / "theirs")["event_f1"] == 0
+
+
+def test_an_answer_serves_the_side_that_needs_it(tmp_path, scores, refusal):
+    bare, found, two = (tmp_path / name for name in ("bare.txt", "found.txt", "two.csv"))
+    bare.write_text("0\t1\n")
+    found.write_text("0\t1\tcat\n4\t5\towl\n")
+    two.write_text("start,end,who,what\n0,1,cat,purr\n")
+    assert "`--class NAME`" in refusal(bare, found)
+    for reference, answer in ((bare, "--class=cat"), (two, "--label-column=who")):
+        result = scores(reference, found, answer)
+        assert result["event_f1"] == 1 and result["per_class"]["owl"]["detected_events"] == 1
+    assert "all rows have one" in refusal(found, found, "--class=cat")
+    assert "no table has a column of that name" in refusal(found, found, "--label-column=woh")
+
+
+def test_an_unread_estimate_does_not_count_as_missing_everything(reference, tmp_path, refusal):
+    write_events({"x/b.wav": []}, tmp_path / "found/x/b.txt", "audacity")
+    (tmp_path / "found/x/a.json").write_text("[]")
+    assert "a.json: may hold detections" in refusal(reference, tmp_path / "found")

@@ -258,3 +258,22 @@ def test_the_cattle_recordings_keep_their_back_to_back_events(shared_data):
     assert len(manifest.recordings) == 28
     assert sum(map(len, manifest.events.values())) == 1422 - 1
     assert "train.tsv:1394" in notes  # the one event that overlaps another
+
+
+@pytest.mark.parametrize("unread", ["3.xlsx", "3.wav.TextGrid", "3_annotations.json"])
+def test_a_recording_with_an_unread_label_file_is_never_event_free(unread):
+    table(Path("labels/all.tsv"), dogs(AUDIO, 5)[:3])
+    Path("labels", unread).touch()
+    settings = Folder(audio=AUDIO, labels="labels", unlisted="event-free")
+    manifest, notes = accepted(settings)
+    assert names(manifest, "strong") == ["0.wav", "1.wav", "2.wav", "4.wav"]
+    assert unread in notes
+    Path("labels", unread).rename("labels/the rest.xlsx")
+    assert "the rest.xlsx" in refused(settings)
+
+
+def test_tables_with_stale_paths_find_their_recordings():
+    rows = [(f"F:\\card\\{name}", *rest) for name, *rest in dogs(AUDIO / "north")]
+    manifest, notes = accepted(folder(rows))
+    assert manifest.events["strong/north/2.wav"] == [Event(0.1, 0.5, "dog")]
+    assert "2.wav is north/2.wav" in notes

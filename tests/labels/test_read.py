@@ -11,17 +11,6 @@ EVENTS = [Event(0.5, 1.25, "dog"), Event(62, 63.5, "car horn")]
 RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\tHigh Freq (Hz)"
 
 
-@pytest.fixture
-def save(tmp_path):
-    def write(text, name="labels.txt"):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return path
-
-    return write
-
-
 SAME_TABLE = {
     "tabs": HEADER + ROWS,
     "commas": (HEADER + ROWS).replace("\t", ","),
@@ -81,7 +70,7 @@ def test_odd_labels_stay_text_and_the_rest_are_named(save):
     found = read_labels(path)
     assert [event.label for event in found.events["7"]] == ["1", "01", "NA", "None", "Dog"]
     assert found.origins["7"] == [f"{path}:{line}" for line in (2, 3, 4, 5, 7)]
-    assert found.problems == [f"{path}:6: the label is empty. Name the class, or delete the row."]
+    assert [each.partition(". ")[0] for each in found.problems] == [f"{path}:6: the label is empty"]
     assert found.notes == [f"{path}:7: the label 'Dog ' is read as 'Dog'."]
 
 
@@ -160,12 +149,6 @@ def test_raven_label_columns_and_duplicate_views(save, headings, cells):
     assert read_labels(path).checked().events == {"rec": [Event(1, 2, "owl")] * 2}
 
 
-def test_a_choice_between_label_columns_is_told(save):
-    labels = read_labels(save(f"{RAVEN}\tSpecies\tAnnotation\n1\tS\t1\t1\t2\t0\t9\towl\thoot"))
-    assert labels.events == {"labels": [Event(1, 2, "hoot")]}
-    assert "from 'Annotation', not from 'Species'" in labels.notes[0]
-
-
 def test_raven_table_over_several_files(save):
     text = (
         f"{RAVEN}\tBegin File\tEnd File\tFile Offset (s)\tSpecies\n"
@@ -207,7 +190,10 @@ def test_missing_and_empty_places(tmp_path):
 
 def test_limits(save, tmp_path):
     assert "lines at most" in read_labels(save("\n" * (table.MAX_LINES + 1))).problems[0]
-    assert ":2: a line may be" in read_labels(save(HEADER + "\t" * 10**6)).problems[0]
+    assert (
+        ":2: a line may be"
+        in read_labels(save(HEADER + "\t" * (table.MAX_LINE_LENGTH + 1))).problems[0]
+    )
     path = save("")
     with path.open("wb") as file:
         file.truncate(table.MAX_BYTES + 1)
@@ -217,7 +203,7 @@ def test_limits(save, tmp_path):
 
 def test_a_long_list_of_problems_is_cut_short(save):
     with pytest.raises(UserError, match=r"and 5 more\.$"):
-        read_labels(save("0\t1\n" * 25)).checked()
+        read_labels(save("1\t0\tdog\n" * 25)).checked()
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,13 @@ from typing import Any, get_args
 import yaml
 from pydantic import ValidationError
 
+from sedflow.cli.label_options import add_label_arguments
+from sedflow.config.encoder import FUSED, add_encoder_arguments, encoder_systems
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import FORMAT_VERSION
 from sedflow.core.errors import UserError
 from sedflow.core.phrases import listed
-from sedflow.core.places import RESULTS
+from sedflow.core.places import CACHE
 from sedflow.datasets.folder.findings import Findings, describe
 from sedflow.datasets.folder.summary import summarise
 from sedflow.datasets.folder.survey import require_paths, survey
@@ -34,7 +36,8 @@ DATASET = "recordings"
 HOURS_PER_SHARD, MOST_SHARDS = 2, 64
 COMMENTS = {
     "datasets": "Your data. A relative path starts at the folder of this file.",
-    "systems": "Some of the audio is mono, so these take mono features.",
+    "mono": "Some of the audio is mono, so the systems for stereo take mono features.",
+    "encoder": f"{FUSED} fuses default with a head on the encoder's embeddings.",
     "experiments": "Add systems to compare them: what has already run is kept.",
 }
 
@@ -58,9 +61,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--folds", type=int, metavar="N", help="unless the labels give them (default: 4)")
     add("--group-column", metavar="NAME", help="the column, such as site, that folds keep whole")
     add("--group-pattern", metavar="REGEX", help="finds that group in a recording's path instead")
+    add(
+        "--max-overlap-s",
+        type=float,
+        metavar="SECONDS",
+        help="cuts that share no more sound may be split (default: 0)",
+    )
     add("--unlisted", choices=get_args(Unlisted), help="recordings that no label names")
     add("--skip-bad-audio", action="store_true", help="leave out missing and unreadable files")
     add("--seed", type=int, metavar="N", help="of the folds (default: 0)")
+    add_label_arguments(parser)
+    add_encoder_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -76,6 +87,7 @@ def main(arguments: argparse.Namespace) -> int:
     require_paths(settings)
     if any(study.resolve().is_relative_to(table) for table in settings.tables):
         raise UserError(f"results in {study} would be read as labels. Put it outside their folder.")
+    encoder = encoder_systems(arguments, study)
 
     study.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(study):  # so that what is learned of the files serves the first run
@@ -90,7 +102,8 @@ def main(arguments: argparse.Namespace) -> int:
     for name in overrides:
         which = "The audio is" if len(mono) == len(manifest.recordings) else f"{listed(mono, 2)}:"
         print(f"{which} mono, so {name} takes mono features.")
-    write_text(config, _config_text(_entry(settings, manifest, study), systems, overrides))
+    systems = [FUSED, *systems] if encoder else systems
+    write_text(config, _config_text(_entry(settings, manifest, study), systems, overrides, encoder))
     scoring = "on the test set" if manifest.test_sets else "by cross-validation"
     print(f"\nWrote {config}. To train {', '.join(systems)} and score {scoring}:\n")
     print(f"    sedflow run --directory {shlex.quote(os.path.join('.', study))}")  # noqa: PTH118
@@ -111,6 +124,9 @@ def _check_systems(systems: list[str]) -> None:
 
 def _settings(arguments: argparse.Namespace) -> Folder:
     given = {key: getattr(arguments, key, None) for key in Folder.model_fields}
+    given |= {
+        key: names[0] for key, names in given.items() if type(names) is list and not names[1:]
+    }
     try:
         return Folder(**{key: value for key, value in given.items() if value is not None})
     except ValidationError as error:
@@ -126,7 +142,7 @@ def _find_tagged_audio(settings: Folder) -> Folder:
     """Look in the audio folder, the folder named like the table, and then all around the table."""
     if settings.tags is None or settings.tagged_audio:
         return settings
-    names, most, best = read_tags(settings.tags).tags, 0, settings.audio
+    names, most, best = read_tags(settings.tags, answers=settings.answers).tags, 0, settings.audio
     for folder in (settings.audio, settings.tags.with_suffix(""), settings.tags.parent):
         if most < len(names) and folder.is_dir():
             found = pair(names, list_audio(folder))
@@ -147,9 +163,9 @@ def _narrowed(folder: Path, names: Collection[str]) -> Path:
 
 
 def _tell(findings: Findings, study: Path) -> None:
-    if findings.notes:
-        print(f"{describe(findings.notes)}\n", flush=True)
-    listing = RESULTS / "checks.txt"
+    if notes := findings.describe_notes():
+        print(f"{notes}\n", flush=True)
+    listing = CACHE / "checks.txt"
     listing.unlink(missing_ok=True)
     if findings.abridged:
         write_text(listing, describe(findings.errors | findings.notes, shown=None) + "\n")
@@ -170,10 +186,14 @@ def _entry(settings: Folder, manifest: Manifest, study: Path) -> dict[str, Any]:
     return entry
 
 
-def _config_text(dataset: dict[str, Any], systems: list[str], overrides: dict[str, Any]) -> str:
+def _config_text(
+    dataset: dict[str, Any], systems: list[str], mono: dict[str, Any], encoder: dict[str, Any]
+) -> str:
+    about_systems = [COMMENTS["mono"]] * bool(mono) + [COMMENTS["encoder"]] * bool(encoder)
+    comments = COMMENTS | {"systems": "\n# ".join(about_systems)}
     sections = {
         "datasets": {DATASET: dataset},
-        "systems": overrides,
+        "systems": mono | encoder,
         "experiments": {"main": {"datasets": [DATASET], "systems": systems}},
     }
     blocks = [f"version: {FORMAT_VERSION}\n"]
@@ -187,5 +207,5 @@ def _config_text(dataset: dict[str, Any], systems: list[str], overrides: dict[st
                 default_flow_style=flow,
                 width=math.inf,
             )
-            blocks.append(f"# {COMMENTS[name]}\n{text}")
+            blocks.append(f"# {comments[name]}\n{text}")
     return "\n".join(blocks)

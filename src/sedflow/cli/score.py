@@ -8,11 +8,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from sedflow.core.errors import UserError
-from sedflow.core.events import COLLAR_S, OFFSET_FRACTION, EventTable
+from sedflow.cli.label_options import add_label_arguments, given_answers
+from sedflow.core.events import COLLAR_S, OFFSET_FRACTION
 from sedflow.core.phrases import listed
-from sedflow.labels.pairing import pair
-from sedflow.labels.read import read_labels, recording_name
+from sedflow.labels.comparison import read_sides
 from sedflow.scoring.counts import score
 from sedflow.scoring.results import SEGMENT_S, Result
 
@@ -27,17 +26,18 @@ OVERALL = (*COLUMNS, "event_f1_micro", "segment_f1_macro")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "reference", type=Path, help="the true events: a DCASE, Raven or Audacity file or folder"
+        "reference", type=Path, help="the true events: a table, or a folder of them"
     )
     parser.add_argument("estimate", type=Path, help="the detected events, in any of those forms")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_label_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
-    reference, estimate = _read(arguments.reference), _read(arguments.estimate, detections=True)
-    if not any(reference.values()):
-        raise UserError(f"{arguments.reference} holds no events to score against.")
-    paired = _paired(reference, estimate, arguments.reference, arguments.estimate)
+    sides = read_sides(arguments.reference, arguments.estimate, given_answers(arguments))
+    for note in sides.notes:
+        print(note, file=sys.stderr)
+    reference, estimate, paired = sides.reference, sides.estimate, sides.paired
     result = score(reference, {ours: estimate[theirs] for theirs, ours in paired.items()})
     summary = _summary(result) | {
         "recordings_without_estimate": len(reference) - len(paired),
@@ -46,35 +46,6 @@ def main(arguments: argparse.Namespace) -> int:
     }
     print(json.dumps(summary, indent=2, allow_nan=False) if arguments.json else _as_text(summary))
     return 0
-
-
-def _read(path: Path, detections: bool = False) -> EventTable:
-    labels = read_labels(path, detections=detections).checked()
-    for note in labels.notes:
-        print(note, file=sys.stderr)
-    return labels.events
-
-
-def _paired(
-    reference: EventTable, estimate: EventTable, reference_path: Path, estimate_path: Path
-) -> dict[str, str]:
-    """The reference's name for each recording of the estimate that it has."""
-    tables = ((reference, reference_path), (estimate, estimate_path))
-    has_no_names = any(list(table) == [recording_name(path)] for table, path in tables)
-    if has_no_names and len(reference) == len(estimate) == 1:
-        return dict(zip(estimate, reference, strict=True))
-    pairing = pair(estimate, reference)
-    if pairing.ambiguous:
-        raise UserError(
-            f"{estimate_path}: cannot tell which recordings of {reference_path} are meant by "
-            f"{_some(pairing.ambiguous)}. Write the names alike in both."
-        )
-    if not pairing.matched and any(estimate.values()):
-        raise UserError(
-            f"No recording is in both files. {reference_path} has {_some(list(reference))}, and "
-            f"{estimate_path} has {_some(list(estimate))}. Write the names alike in both."
-        )
-    return pairing.matched
 
 
 def _summary(result: Result) -> dict[str, Any]:
@@ -120,13 +91,11 @@ def _as_text(summary: dict[str, Any]) -> str:
             f"recordings with {summary['left_out_events']} events."
         )
     if extra := [label for label, scores in rows[:-1] if not scores["reference_events"]]:
-        lines.append(f"Classes that the reference lacks, counted as errors: {_some(extra)}.")
+        lines.append(
+            f"Classes that the reference lacks, counted as errors: {listed(map(repr, extra), 3)}."
+        )
     return "\n".join(lines)
 
 
 def _defined(value: float) -> float | None:
     return None if math.isnan(value) else value
-
-
-def _some(names: list[str]) -> str:
-    return listed(map(repr, names), 3)

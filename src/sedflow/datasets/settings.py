@@ -4,9 +4,19 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    StringConstraints,
+    model_validator,
+)
 
 from sedflow.core.settings import Settings
+from sedflow.labels.answers import Answers
 
 TEST = "test"  # the name of the one test set that these datasets can have
 MAX_RECORDINGS = 500_000
@@ -24,6 +34,7 @@ def _compiles(pattern: str) -> str:
 
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Folds = Annotated[int, Field(ge=2, le=MAX_FOLDS)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Unlisted = Literal["ignore", "event-free", "unlabelled"]
 
 
@@ -34,6 +45,8 @@ class DatasetBase(Settings):
 class Folder(DatasetBase):
     """A user's recordings. Paths are absolute, or relative to the working directory."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     kind: Literal["folder"] = "folder"
     audio: Path
     labels: Path | None = None
@@ -42,12 +55,26 @@ class Folder(DatasetBase):
     unlabelled: Path | None = None
     test_audio: Path | None = None
     test_labels: Path | None = None
+    label_column: Name | tuple[Name, ...] = ()  # these five are the fields of `Answers`
+    class_name: Name | None = Field(None, alias="class")
+    ignore_column: Name | tuple[Name, ...] = ()
+    min_confidence: float | None = None
+    complete: bool = False
     folds: Folds = 4  # fewer if there are too few groups; unused if the labels give folds
     group_column: str = "group"
     group_pattern: Pattern | None = None  # finds the group in a filename, where no column does
+    max_overlap_s: NonNegativeFloat = 0.0  # cuts that share no more sound than this may be split
     unlisted: Unlisted = "ignore"  # what a recording is that no label names
     skip_bad_audio: bool = False  # go on without recordings that are missing or unreadable
     seed: NonNegativeInt = 0
+
+    @property
+    def answers(self) -> Answers:
+        chosen, ignored = (
+            (each,) if isinstance(each, str) else each
+            for each in (self.label_column, self.ignore_column)
+        )
+        return Answers(chosen, self.class_name, ignored, self.min_confidence, self.complete)
 
     @property
     def audio_folders(self) -> list[Path]:

@@ -18,7 +18,7 @@ def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def format_tsv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """None is an empty cell."""
-    return "".join("\t".join(map(_cell, row)) + "\n" for row in (header, *rows))
+    return "".join(map(_line, (header, *rows)))
 
 
 def quote(text: str) -> str:
@@ -29,6 +29,13 @@ def quote(text: str) -> str:
 def unguard(cell: str) -> str:
     """Drop the apostrophe that kept a cell from being a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _line(row: Sequence[object]) -> str:
+    cells = list(map(_cell, row))
+    if cells and cells[0].startswith("#"):  # without quotes, the line would be a comment
+        cells[0] = '"' + cells[0].replace('"', '""') + '"'
+    return "\t".join(cells) + "\n"
 
 
 def _cell(value: object) -> str:

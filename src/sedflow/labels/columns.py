@@ -1,78 +1,85 @@
-"""What the columns of a table are called, and what numbers in them look like."""
+"""The columns of tables that share a header, so that a folder's files are judged together."""
 
-import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 
-# Each role's headings in the form that `plain` gives them, the preferred one first.
-HEADINGS = {
-    role: headings.split()
-    for role, headings in {
-        "filename": "filename beginpath beginfile filepath file audiofilename audiofile audiopath "
-        "soundfile soundfiles wavfile wav recording recordingname recordingid clip clipname "
-        "audio fname path fileid",
-        "onset": "onset eventonset onsettime begintime starttime start begin tstart tmin from",
-        "offset": "eventoffset offsettime endtime stoptime end stop offset tend tmax to",
-        "duration": "duration deltatime length",
-        "label": "eventlabel eventlabels label labels annotation species commonname speciescode "
-        "scientificname class classname classes eventclass event eventtype soundevent category "
-        "tag tags calltype sound",
-        "confidence": "confidence probability score",
-        "fold": "fold",
-        "group": "group",
-        "selection": "selection",
-        "file_offset": "fileoffset",
-        "end_file": "endpath endfile",
-    }.items()
-}
-REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks")
-# Raven's own columns, of which most end in a unit, and row numbers.
-_NEVER_LABELS = re.compile(
-    r"view|channel|id|index|(begin|end) (date|clock|hour|date time).*|unnamed.*|.*\)|", re.I
-)
-_DECIMAL = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.I | re.ASCII)
-_GROUPED = re.compile(r"\d{1,3}((,\d{3})+\.|(\.\d{3})+,|([ '\xa0\u202f]\d{3})+[.,])\d+", re.ASCII)
-_CLOCK = re.compile(r"\d+(:[0-5]\d){1,2}([.,]\d+)?", re.ASCII)
+from sedflow.core.errors import UserError
+from sedflow.labels.headings import plain, roles, words
+from sedflow.labels.table import TextTable, cell
+from sedflow.labels.values import MISSING, is_word
+
+SAMPLED_CELLS = 500  # enough to tell what kind of thing a column holds
 
 
-def plain(heading: str) -> str:
-    """`Begin Time (s)` and `begin_time_s` both become `begintime`. Other units stay."""
-    words = re.findall(r"[^\W_]+", heading.casefold())
-    if len(words) > 1 and words[-1] in ("s", "sec", "secs", "second", "seconds"):
-        words.pop()
-    return "".join(words)
+class Column:
+    def __init__(self, tables: Sequence[TextTable], index: int) -> None:
+        self.tables, self.index = tables, index
+        self.heading = tables[0].header[index]
+        self.name, self.words = plain(self.heading), set(words(self.heading))
+
+    def __repr__(self) -> str:
+        return repr(self.heading)
+
+    def cells(self) -> Iterator[str]:
+        return (cell(row, self.index) for table in self.tables for row in table.rows)
+
+    @cached_property
+    def values(self) -> set[str]:
+        """Every different text, but for those that stand for no value."""
+        return {text for text in set(self.cells()) if text.lower() not in MISSING}
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first few of `values`."""
+        filled = (text for text in self.cells() if text.lower() not in MISSING)
+        return list(dict.fromkeys(islice(filled, SAMPLED_CELLS)))
+
+    def holds(self, test: Callable[[str], object]) -> bool:
+        """Whether it has values, and all of them pass the test."""
+        return bool(self.sample) and all(map(test, self.sample)) and all(map(test, self.values))
+
+    def mostly(self, test: Callable[[str], bool]) -> bool:
+        return bool(self.sample) and 2 * sum(map(test, self.sample)) >= len(self.sample)
+
+    @property
+    def is_text(self) -> bool:
+        return self.mostly(is_word)
 
 
-def roles(header: Sequence[str]) -> dict[str, list[int]]:
-    """The columns that could play each role, the preferred one first."""
-    headings = [plain(heading) for heading in header]
-    found = {
-        role: [column for name in names for column, each in enumerate(headings) if each == name]
-        for role, names in HEADINGS.items()
-    }
-    return {role: columns for role, columns in found.items() if columns}
+class Columns:
+    """Hands out columns to their roles. What no role has taken is `spare`."""
 
+    def __init__(self, tables: Sequence[TextTable], ignored: Iterable[str] = ()) -> None:
+        self.tables, self.header = tables, tables[0].header
+        self.all = [Column(tables, index) for index in range(len(self.header))]
+        self.ignored = self.called(ignored)
+        self.spare = [column for column in self.all if column not in self.ignored]
+        self.taken: dict[str, Column] = {}
 
-def spare_columns(header: Sequence[str]) -> list[int]:
-    """Those that a user added under a heading of their own."""
-    known = {column for columns in roles(header).values() for column in columns}
-    return [
-        column
-        for column, heading in enumerate(header)
-        if column not in known and not _NEVER_LABELS.fullmatch(heading)
-    ]
+    def called(self, headings: Iterable[str]) -> list[Column]:
+        """In the order of the headings. An exact match comes before a lenient one."""
+        return [
+            column
+            for heading in headings
+            for column in sorted(self.all, key=lambda each: each.heading != heading)
+            if column.name == plain(heading)
+        ]
 
+    def headed_as(self, role: str) -> list[Column]:
+        """The spare columns with one of the role's headings, the preferred one first."""
+        found = (self.all[index] for index in roles(self.header).get(role, []))
+        return [column for column in found if column in self.spare]
 
-def number(text: str) -> float | None:
-    """With a decimal point or comma, or seconds as a clock shows them: `1:02:03.5`, `2:03`."""
-    if _DECIMAL.fullmatch(text):
-        value = float(text.replace(",", "."))
-    elif _GROUPED.fullmatch(text):
-        *thousands, fraction = re.split(r"\D", text)
-        value = float(f"{''.join(thousands)}.{fraction}")
-    elif _CLOCK.fullmatch(text):
-        parts = reversed(text.replace(",", ".").split(":"))
-        value = round(sum(float(part) * 60**place for place, part in enumerate(parts)), 9)
-    else:
-        return None
-    return value if math.isfinite(value) else None
+    def take(self, role: str, column: Column | None) -> None:
+        if column:
+            self.taken[role] = column
+            self.discard([column])
+
+    def discard(self, columns: Sequence[Column]) -> None:
+        self.spare = [column for column in self.spare if column not in columns]
+
+    def question(self, text: str) -> UserError:
+        others = len(self.tables) - 1
+        more = f" and {others} more file(s)" if others else ""
+        return UserError(f"{self.tables[0].path}{more}: {text}")

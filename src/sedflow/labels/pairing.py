@@ -7,8 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from sedflow.io.folders import AUDIO_SUFFIX
+from sedflow.labels.values import is_absolute
 
+MOVED = "Paths that no longer hold, paired by the name of the file"
 Parts = tuple[str, ...]
+_LABEL_ENDING = re.compile(
+    r"([._ -](annotations?|annot|labels?|events|detections|selections|audacity|raven|elan))+$", re.I
+)
 
 
 @dataclass
@@ -16,6 +21,7 @@ class Pairing:
     matched: dict[str, str] = field(default_factory=dict)  # name to filename, one to one
     unknown: list[str] = field(default_factory=list)
     ambiguous: list[str] = field(default_factory=list)  # fits several files, or shares one
+    moved: list[str] = field(default_factory=list)  # matched, but not by the folder that it names
 
 
 def pair(names: Iterable[str], filenames: Iterable[str]) -> Pairing:
@@ -23,13 +29,24 @@ def pair(names: Iterable[str], filenames: Iterable[str]) -> Pairing:
     pairing = Pairing()
     files = list(dict.fromkeys(filenames))
     waiting = list(dict.fromkeys(names))
+    everyone = waiting
     for key in (str, _parts, _stem, _folded):
         waiting = _settle(waiting, _by_key(files, key), pairing) if waiting else []
     if waiting:
-        taken = set(pairing.matched.values())
-        free = [file for file in files if file not in taken]
-        pairing.unknown = _settle(waiting, _by_tail(free), pairing)
+        waiting = _settle(waiting, _by_tail(_free(files, pairing), _folded), pairing)
+    if waiting:
+        waiting = _settle(waiting, _by_key(files, _bare), pairing)
+    if waiting:
+        waiting = _settle(waiting, _by_tail(_free(files, pairing), _bare), pairing)
+    if waiting:
+        pairing.unknown = _settle(waiting, _by_base(everyone, files, pairing), pairing)
+        pairing.moved = [name for name in waiting if name in pairing.matched]
     return pairing
+
+
+def _free(files: list[str], pairing: Pairing) -> list[str]:
+    taken = set(pairing.matched.values())
+    return [file for file in files if file not in taken]
 
 
 def _settle(names: list[str], find: Callable[[str], list[str]], pairing: Pairing) -> list[str]:
@@ -52,20 +69,39 @@ def _by_key(files: list[str], key: Callable[[str], object]) -> Callable[[str], l
     return lambda name: index[key(name)]
 
 
-def _by_tail(files: list[str]) -> Callable[[str], list[str]]:
+def _by_tail(files: list[str], key: Callable[[str], Parts]) -> Callable[[str], list[str]]:
     """One path must end the other: `x/a.wav` fits `data/x/a.wav` and `a.wav`, never `y/a.wav`."""
     whole, ending = defaultdict(list), defaultdict(list)
     for file in files:
-        whole[_folded(file)].append(file)
-        for tail in _tails(file):
+        whole[key(file)].append(file)
+        for tail in _tails(key(file)):
             ending[tail].append(file)
     return lambda name: (
-        ending[_folded(name)] or next((whole[tail] for tail in _tails(name) if tail in whole), [])
+        ending[key(name)] or next((whole[tail] for tail in _tails(key(name)) if tail in whole), [])
     )
 
 
-def _tails(name: str) -> Iterator[Parts]:
-    parts = _folded(name)
+def _by_base(names: list[str], files: list[str], pairing: Pairing) -> Callable[[str], list[str]]:
+    """An absolute path goes stale when its file is moved, which leaves only the last part.
+
+    A folder that both sides know is not stale: what it lacks on one side is missing.
+    """
+    name_folders, file_folders = (
+        {_folded(n)[-2:-1] for n in each} - {()} for each in (names, files)
+    )
+    movable = [each for each in _free(files, pairing) if _folded(each)[-2:-1] not in name_folders]
+    among_all = _by_key(movable, lambda name: _bare(name)[-1:])
+    among_absolute = _by_key(list(filter(is_absolute, movable)), lambda name: _bare(name)[-1:])
+
+    def find(name: str) -> list[str]:
+        if _folded(name)[-2:-1] in file_folders:
+            return []
+        return among_all(name) if is_absolute(name) else among_absolute(name)
+
+    return find
+
+
+def _tails(parts: Parts) -> Iterator[Parts]:
     return (parts[start:] for start in range(1, len(parts)))
 
 
@@ -81,3 +117,8 @@ def _stem(name: str) -> Parts:
 
 def _folded(name: str) -> Parts:
     return _stem(name.casefold())
+
+
+def _bare(name: str) -> Parts:
+    """The file `a_annotations.csv` labels `a`, where no recording is called `a_annotations`."""
+    return _folded(_LABEL_ENDING.sub("", name))

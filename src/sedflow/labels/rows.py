@@ -1,79 +1,65 @@
-"""From the rows of a DCASE, Raven or Audacity table to events."""
+"""From the rows of a table to recordings' names and spans of time."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import cached_property
 
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event
-from sedflow.labels.columns import REMARKS, number, plain, roles, spare_columns
-from sedflow.labels.table import Kind, Row, Table, cell
+from sedflow.labels.kinds import EVENTS
+from sedflow.labels.layout import TIMES, TableLayout
+from sedflow.labels.table import TextRow, TextTable
+from sedflow.labels.values import MISSING, Verdict, base_name, number
 
 MAX_TIME_S = 1_000_000  # over 11 days
-
-# Tables without a header. A row may stop short of its form.
-FORMS = (
-    ["onset", "offset", "label"],
-    ["filename", "onset", "offset", "label"],
-    ["onset", "offset", "label", "confidence"],
-    ["filename", "onset", "offset", "label", "confidence"],
-    ["filename", "scene", "onset", "offset", "label", "source", "id"],
-)
-_MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "-")  # as R and pandas write no time
+# Labels that name no class. BirdNET writes the first for a recording without detections.
+PLACEHOLDERS: dict[str, Verdict] = {"nocall": "no", "[unsure]": "unsure"}
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
-def _form_of(cells: Sequence[str]) -> list[str] | None:
-    for form in FORMS:
-        named = dict(zip(form, cells, strict=False))
-        numbers = {role for role, text in named.items() if number(text) is not None}
-        needed = {"onset", "offset"} | ({"confidence"} & set(named))
-        if len(cells) <= len(form) and needed <= numbers and "scene" not in numbers:
-            return form
-    return None
-
-
-EVENTS = Kind(
-    "Give it the header `filename, onset, offset, event_label`, with times in seconds.",
-    lambda found: "onset" in found and ("offset" in found or "duration" in found),
-    _form_of,
-)
+def filename(row: TextRow, layout: TableLayout) -> str:
+    name = layout.text(row, "filename").removesuffix(".eaf")
+    if not name:
+        raise UserError("the filename is empty. Name the recording in every row.")
+    folder = layout.text(row, "folder").rstrip("/\\")
+    return f"{folder}/{name}" if folder not in ("", ".") and base_name(name) == name else name
 
 
 class EventRows:
     """Reads the rows of one table. A row's error gives the cause; the caller adds the line."""
 
-    def __init__(self, table: Table, group_column: str) -> None:
-        self.table = table
-        self.notes = list(table.notes)
-        self.columns = table.columns(group_column)
-        if table.rows:
-            self.columns["label"] = self._label_column()
-            self._check_sound_sequence()
+    def __init__(self, table: TextTable, layout: TableLayout) -> None:
+        self.table, self.layout, self.text = table, layout, layout.text
+        self.columns = layout.columns.taken
+        self._check_sound_sequence()
 
-    def text(self, row: Row, role: str) -> str:
-        return cell(row, self.columns.get(role))
+    def has_times(self, row: TextRow) -> bool:
+        if self.text(row, "onset").lower() not in MISSING:
+            return True
+        return any(self.text(row, role).lower() not in MISSING for role in TIMES)
 
-    def event(self, row: Row) -> Event | None:
-        """None if the row only names its recording."""
+    def spans(self, row: TextRow) -> list[tuple[Event, Verdict]]:
+        """One for each class that the row speaks of."""
         if len(row.cells) > len(self.table.header):
             raise UserError(
                 f"{len(row.cells)} cells for {len(self.table.header)} columns. "
                 "Put quotes around a cell that holds the separator."
             )
-        label = self.text(row, "label")
-        if all(self.text(row, role).lower() in _MISSING for role in ("onset", "offset", "label")):
-            return None
         onset, offset = self._times(row)
-        if not label:
-            raise UserError("the label is empty. Name the class, or delete the row.")
-        if "\n" in label or "\t" in label:
-            raise UserError(f"the label {label[:40]!r} holds a line break or a tab. Remove it.")
-        confidence = number(self.text(row, "confidence"))
-        return Event(onset, offset, unicodedata.normalize("NFC", label), confidence)
+        confidence = number(text) if (text := self.text(row, "confidence")) else None
+        spans = []
+        for label, verdict in self.layout.labels(row):
+            if not label and verdict == "yes":
+                raise UserError(
+                    "the label is empty. Name the class, delete the row, or give `--class NAME`."
+                )
+            if "\n" in label or "\t" in label:
+                raise UserError(f"the label {label[:40]!r} holds a line break or a tab. Remove it.")
+            event = Event(onset, offset, unicodedata.normalize("NFC", label), confidence)
+            spans.append((event, PLACEHOLDERS.get(label, verdict)))
+        return spans
 
-    def _times(self, row: Row) -> tuple[float, float]:
+    def _times(self, row: TextRow) -> tuple[float, float]:
         onset = self._seconds(row, "onset")
         if "offset" in self.columns:
             offset = self._seconds(row, "offset")
@@ -84,31 +70,31 @@ class EventRows:
         if "file_offset" not in self.columns or "filename" not in self.columns:
             return onset, offset
         # Raven's times run on from one file to the next.
-        if self.text(row, "end_file") and _base(self.text(row, "end_file")) != _base(
-            self.text(row, "filename")
-        ):
+        end_file = self.text(row, "end_file")
+        if end_file and base_name(end_file) != base_name(self.text(row, "filename")):
             raise UserError("the selection runs into the next file. Split it in two.")
         start = self._seconds(row, "file_offset")
         return start, round(start + offset - onset, 9)
 
-    def _seconds(self, row: Row, role: str) -> float:
-        text = self.text(row, role)
+    def _seconds(self, row: TextRow, role: str) -> float:
+        text, column = self.text(row, role), self.columns[role]
         value = number(text.removesuffix("s").rstrip())
-        heading = self.table.header[self.columns[role]]
         if value is None:
             cure = "Correct it, or delete the row."
             if row is self.table.rows[0]:  # perhaps a header that we don't know
                 cure += f" Is this the header? {EVENTS.expected}"
-            raise UserError(f"{heading} is {text[:40]!r}, not a time in seconds. {cure}")
-        if _THOUSANDS_OR_DECIMAL.fullmatch(text) and self._has_decimal_points:
+            raise UserError(f"{column.heading} is {text[:40]!r}, not a time in seconds. {cure}")
+        if "," in text and _THOUSANDS_OR_DECIMAL.fullmatch(text) and self._has_decimal_points:
             raise UserError(
-                f"{heading} is {text}, and other times have a decimal point. "
+                f"{column.heading} is {text}, and other times have a decimal point. "
                 f"Write {text.replace(',', '.')} or {text.replace(',', '')}."
             )
+        if column.name.endswith("msec"):
+            value /= 1000
         runs_on = "file_offset" in self.columns and role in ("onset", "offset")
         if value < 0 or value > MAX_TIME_S * (1000 if runs_on else 1):
             raise UserError(
-                f"{heading} is {text[:40]}. Give seconds from the start of the recording, "
+                f"{column.heading} is {text[:40]}. Give seconds from the start of the recording, "
                 f"between 0 and {MAX_TIME_S:,}."
             )
         return value
@@ -118,40 +104,20 @@ class EventRows:
         times = (self.text(row, role) for row in self.table.rows for role in ("onset", "offset"))
         return any("." in text and "," not in text for text in times)
 
-    def _label_column(self) -> int:
-        """The one with a usual heading, or else the only one that the user added."""
-        path, header = self.table.path, self.table.header
-        usual = roles(header).get("label", [])
-        filled, spare = self._in_use(usual), self._in_use(spare_columns(header))
-        if len(filled) > 1 and plain(header[filled[0]]) != "eventlabel":
-            self.notes.append(
-                f"{path}: the labels are taken from {header[filled[0]]!r}, not from "
-                f"{header[filled[1]]!r}. To choose a column, call it `event_label`."
-            )
-        own = [column for column in spare if plain(header[column]) not in REMARKS]
-        # Raven adds an Annotation column whether it is used or not.
-        is_optional = "selection" in self.columns
-        candidates = filled[:1] or (own if is_optional else []) or usual[:1] or own or spare
-        if len(candidates) == 1:
-            return candidates[0]
-        choice = " or ".join(repr(header[column]) for column in candidates)
-        cause = f"the labels could be under {choice}" if choice else "no column holds labels"
-        raise UserError(f"{path}: {cause}. Call the right column `event_label` or `Annotation`.")
-
-    def _in_use(self, columns: list[int]) -> list[int]:
-        columns = [column for column in columns if column != self.columns.get("group")]
-        return [column for column in columns if any(cell(row, column) for row in self.table.rows)]
-
     def _check_sound_sequence(self) -> None:
-        if "filename" not in self.columns or "file_offset" in self.columns:
+        """A Raven table over several files needs both the file and the time in it."""
+        rows, names = self.table.rows, self.columns.get("filename")
+        if names and "file_offset" not in self.columns and names.name.startswith("begin"):
+            runs_on = len({self.text(row, "filename") for row in rows}) > 1
+            lacking = "File Offset (s)"
+        elif not names and "file_offset" in self.columns:
+            times = ((self.text(row, "onset"), self.text(row, "file_offset")) for row in rows)
+            runs_on = any(b and abs((number(a) or 0) - (number(b) or 0)) > 0.1 for a, b in times)
+            lacking = "Begin File"
+        else:
             return
-        is_raven = plain(self.table.header[self.columns["filename"]]).startswith("begin")
-        if is_raven and len({self.text(row, "filename") for row in self.table.rows}) > 1:
+        if runs_on:
             raise UserError(
                 f"{self.table.path}: the times run on over several files. Add the measurement "
-                "`File Offset (s)` in Raven, and save the table again."
+                f"`{lacking}` in Raven, and save the table again."
             )
-
-
-def _base(path: str) -> str:
-    return re.split(r"[/\\]", path)[-1]

@@ -13,6 +13,8 @@ class Findings:
     def __init__(self) -> None:
         self.errors: dict[str, list[str]] = defaultdict(list)
         self.notes: dict[str, list[str]] = defaultdict(list)
+        # Sentences about files that no result depends on, and which no result may mention.
+        self.passed_over: list[str] = []
 
     def error(self, heading: str, *cases: str) -> None:
         if cases:
@@ -30,6 +32,10 @@ class Findings:
     @property
     def abridged(self) -> bool:
         return any(len(cases) > SHOWN for cases in (*self.errors.values(), *self.notes.values()))
+
+    def describe_notes(self) -> str:
+        passed_over = "\n".join(map(_printable, self.passed_over))
+        return "\n\n".join(filter(None, (describe(self.notes), passed_over)))
 
     def brief_notes(self) -> list[str]:
         """The first sentence of each note, with its count."""

@@ -1,6 +1,6 @@
 """Which part each audio file belongs to, where folders may be the same or lie in one another."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,13 +8,16 @@ from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.index import list_audio
 from sedflow.datasets.manifest import STRONG, TAGGED, UNLABELLED
 from sedflow.datasets.settings import TEST, Folder
-from sedflow.labels.pairing import pair
+from sedflow.labels.files import is_side_file
+from sedflow.labels.pairing import MOVED, pair
+from sedflow.labels.table import EXPORT_CURE
 
 UNLISTED = (
     "Recordings that no label names, left out. To mark one as event-free, give it a row with only "
     "its filename, or an empty label file. To say what they all are, use `--unlisted event-free` "
     "or `--unlisted unlabelled` (`unlisted` in config.yaml)."
 )
+UNREAD = f"Recordings whose label file is not read, and which are not event-free. {EXPORT_CURE}"
 MISSING = "Labelled recordings that are missing"
 SKIP_CURE = "or go on without them with `--skip-bad-audio` (`skip_bad_audio` in config.yaml)."
 
@@ -42,6 +45,7 @@ class Placement:
         self.roots = {part: f"{folder.resolve()}/" for part, folder in self.folders.items()}
         self.files = {part: list_audio(folder) for part, folder in self.folders.items()}
         self.places: dict[str, Place] = {}  # by the file's whole path
+        self.unread: dict[str, Path] = {}  # by a recording's whole path, its unread label file
         self.missing: dict[str, list[str]] = {}
         for part, folder in self.folders.items():
             if not self.files[part]:
@@ -60,6 +64,18 @@ class Placement:
             else:
                 self.places[path] = Place(part, self.folders[part], filename, name)
 
+    def mark_unread(self, part: str, unread: Mapping[str, str], folder: Path) -> None:
+        """Keep the recordings that these files may label from being taken as event-free."""
+        matched = pair(unread, self.files[part]).matched
+        self.unread |= {self.roots[part] + matched[name]: folder / unread[name] for name in matched}
+        if self.settings.unlisted == "event-free":
+            strays = (file for name, file in unread.items() if name not in matched)
+            self.findings.error(
+                "Files that are not read, and may hold labels of recordings that would count as "
+                f"event-free. {EXPORT_CURE} If they hold none, move them out of the folder.",
+                *(str(folder / file) for file in strays if not is_side_file(file)),
+            )
+
     def claim_the_rest(self, parts: Collection[str]) -> None:
         """Place the files of these parts' folders that no label names, or list them."""
         for part, folder in self.folders.items():
@@ -69,7 +85,12 @@ class Placement:
                 fate = UNLABELLED if self.settings.unlisted == UNLABELLED and part != TEST else ""
             for filename in self.files[part] if part in parts else ():
                 path = self.roots[part] + filename
-                if path not in self.places and self._homes(part, filename)[0] == part:
+                if path in self.places or self._homes(part, filename)[0] != part:
+                    continue
+                if path in self.unread:
+                    self.places[path] = Place(fate if fate == UNLABELLED else "", folder, filename)
+                    self.findings.note(UNREAD, str(self.unread[path]))
+                else:
                     self.places[path] = Place(fate, folder, filename)
                     if not fate:
                         self.findings.note(UNLISTED, str(folder / filename))
@@ -85,6 +106,7 @@ class Placement:
             "as its path below the audio folder.",
             *(f"{table}: {name}" for name in anywhere.ambiguous if name not in at_home.matched),
         )
+        self.findings.note(MOVED, *(f"{n} is {anywhere.matched[n]}" for n in anywhere.moved))
         if unknown := anywhere.unknown:
             self.missing[part] = unknown
             cases = [f"{table}: {name} is not in {folder}" for name in unknown]

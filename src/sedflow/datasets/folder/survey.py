@@ -2,29 +2,25 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from sedflow.core.errors import UserError
 from sedflow.datasets.folder.checks import check_classes, check_spelling, fit_events, plain
-from sedflow.datasets.folder.copies import audio_identities
-from sedflow.datasets.folder.findings import Findings, describe
+from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.folder.placement import SKIP_CURE, Place, Placement
-from sedflow.datasets.folder.sides import assign_folds, join_groups
+from sedflow.datasets.folder.sides import assign_folds, join_related
+from sedflow.datasets.folder.tables import count_passed_over, read_tables
 from sedflow.datasets.groups import group_in
-from sedflow.datasets.index import index_audio
+from sedflow.datasets.index import audio_notes, index_audio
 from sedflow.datasets.manifest import STRONG, TAGGED, TRAINING_PARTS, Manifest, Recording
 from sedflow.datasets.settings import TEST, Folder
-from sedflow.labels.read import Labels, Reading, Tags, read_labels, read_tags
-
-AnyReading = TypeVar("AnyReading", bound=Reading)
+from sedflow.labels.reading import Labels, Reading
 
 
 def folder_manifest(settings: Folder, output: Path) -> None:
     manifest, findings = survey(settings)
-    if findings.notes:
-        print(describe(findings.notes), file=sys.stderr)
+    if notes := findings.describe_notes():
+        print(notes, file=sys.stderr)
     findings.require_no_errors()
     manifest.save(output)
 
@@ -33,10 +29,7 @@ def survey(settings: Folder) -> tuple[Manifest, Findings]:
     """The manifest can be relied on only if the findings hold no errors."""
     require_paths(settings)
     findings = Findings()
-    column = settings.group_column
-    strong = _read(read_labels, settings.labels, column, findings, optional=False) or Labels()
-    tags = _read(read_tags, settings.tags, column, findings, bool(settings.labels)) or Tags()
-    test = _read(read_labels, settings.test_labels, column, findings, optional=True) or Labels()
+    strong, tags, test = read_tables(settings, findings)
     labels = {STRONG: strong, TEST: test}
     readings: dict[str, Reading] = {TAGGED: tags, **labels}
 
@@ -51,7 +44,10 @@ def survey(settings: Folder) -> tuple[Manifest, Findings]:
             placement.claim(part, names, table)
         elif readings[part].problems:
             broken.add(part)
+        if table and readings[part].files.unread:
+            placement.mark_unread(part, readings[part].files.unread, table)
     placement.claim_the_rest(placement.folders.keys() - broken)
+    count_passed_over(settings, [strong, tags, test], findings)
     recordings, places = _index(placement, findings)
 
     manifest = Manifest([], [], {}, missing=placement.missing)
@@ -68,9 +64,8 @@ def survey(settings: Folder) -> tuple[Manifest, Findings]:
             if name in own.folds:
                 given_folds[each.name] = own.folds[name]
 
-    audio = audio_identities(recordings, {name: place.folder for name, place in places.items()})
     _check_groups(manifest, settings, findings)
-    joined = join_groups(manifest.recordings, audio, findings)
+    joined = join_related(manifest.recordings, settings, findings)
     manifest.recordings = assign_folds(joined, manifest.events, given_folds, settings, findings)
     _settle_classes(manifest, findings)
     first_seen = {tag: str(settings.tags) for each in tags.tags.values() for tag in each}
@@ -88,24 +83,6 @@ def require_paths(settings: Folder) -> None:
         raise UserError("check these paths:\n    " + "\n    ".join(wrong))
 
 
-def _read(
-    read: Callable[[Path, str], AnyReading],
-    path: Path | None,
-    group_column: str,
-    findings: Findings,
-    optional: bool,
-) -> AnyReading | None:
-    """Only the main table must have the group column."""
-    if path is None:
-        return None
-    reading = read(path, group_column)
-    if optional and reading.problems and not reading.groups:
-        reading = read(path, "group")
-    findings.error("Labels that can't be read", *reading.problems)
-    findings.note("Choices made in reading the labels", *reading.notes)
-    return reading
-
-
 def _index(placement: Placement, findings: Findings) -> tuple[list[Recording], dict[str, Place]]:
     """The readable recordings, and the place of each by its name."""
     by_folder: dict[Path, dict[str, Place]] = defaultdict(dict)
@@ -118,6 +95,8 @@ def _index(placement: Placement, findings: Findings) -> tuple[list[Recording], d
             findings.note("Unreadable recordings, left out", *problems)
         else:
             findings.error(f"Unreadable recordings. Mend them, {SKIP_CURE}", *problems)
+        used = (each.filename for each in readable if files[each.filename].part)
+        findings.note("Recordings with flaws, read as far as they go", *audio_notes(folder, used))
         for each in readable:
             if (place := files.pop(each.filename)).part:
                 # Unlisted recordings that join the unlabelled ones may have the same names.

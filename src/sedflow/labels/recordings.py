@@ -1,0 +1,111 @@
+"""Which column names the recordings."""
+
+import re
+from itertools import pairwise
+
+from sedflow.io.folders import AUDIO_SUFFIX
+from sedflow.labels.answers import option
+from sedflow.labels.columns import SAMPLED_CELLS, Column, Columns
+from sedflow.labels.headings import CLASS_WORDS, DETAIL_WORDS, LABEL_RANKS, RECORDING, REVIEW
+from sedflow.labels.table import TextRow, TextTable, cell
+from sedflow.labels.values import base_name, is_audio, is_fraction, is_number, number
+
+
+def take_filename(columns: Columns, in_folder: bool) -> None:
+    """By a usual heading, or else a likely one, or else by values that are audio files."""
+    usual = columns.headed_as("filename")
+    likely = [each for each in columns.spare if RECORDING.fullmatch(each.name) and each.sample]
+    unsettled = [each for each in columns.spare if each.name not in LABEL_RANKS[0]]
+    audio = [each for each in unsettled if each.holds(is_audio)]
+    further = (
+        [each for each in candidates if _names_recordings(each, columns, in_folder)]
+        for candidates in (likely, audio)
+    )
+    rivals = [each for each in usual if each.sample] or next(filter(None, further), usual[:1])
+    if not rivals:
+        return
+    first = rivals[0]
+    if first.name != "filename" and not first.name.startswith("begin"):
+        first, *others = [each for each in rivals if each in audio] or rivals
+        if other := next((each for each in others if not _agree(first, each)), None):
+            raise columns.question(
+                f"both {first} and {other} could name the recordings. Give "
+                f"{option('ignore-column', other.heading)} or "
+                f"{option('ignore-column', first.heading)}."
+            )
+    columns.take("filename", first)
+    paths = [each for each in rivals if each.name == "path" and not _agree(first, each)]
+    folders = [each for each in columns.headed_as("folder") + paths if each not in audio]
+    columns.take("folder", next(iter(folders), None))
+    columns.discard(usual)
+
+
+def require_one_recording(columns: Columns, in_folder: bool) -> None:
+    """A table without filenames is about one recording, unless a spare column hints at several."""
+    if "filename" in columns.taken or "selection" in columns.taken:
+        return
+    onset = columns.taken["onset"]
+    for column in columns.spare:
+        is_known = column.words & (DETAIL_WORDS | CLASS_WORDS) or REVIEW.fullmatch(column.name)
+        if is_known or column.mostly(is_fraction):
+            continue
+        # Recordings are mostly named in front of the times, and each starts the clock again.
+        leads = column.index < onset.index and not in_folder
+        is_name = column.is_text or bool(column.words & {"id", "name"})
+        for table in columns.tables:
+            if _numbers_rows(column, onset, table):
+                continue
+            names = [cell(row, column.index) for row in table.rows]
+            if not all(names) or len(set(names)) < 2:
+                continue
+            is_key = column.is_text or len(set(names)) < len(names)
+            if (leads and is_name and is_key) or (is_key and _restarts(names, onset, table)):
+                raise columns.question(
+                    f"{column} may name several recordings, such as {names[0]!r}. If it does, "
+                    f"call it `filename`. If not, give {option('ignore-column', column.heading)}."
+                )
+
+
+def _names_recordings(column: Column, columns: Columns, in_folder: bool) -> bool:
+    """Not if it numbers the rows, or if each file of a folder only repeats one code in it."""
+    if "onset" not in columns.taken:
+        return True
+    tables, onset = columns.tables, columns.taken["onset"]
+    is_numbering = all(_numbers_rows(column, onset, table) for table in tables)
+    if not in_folder:
+        return not (is_numbering and column.name == "segmentid" and len(tables[0].rows) > 1)
+    is_constant = all(len({cell(row, column.index) for row in each.rows}) < 2 for each in tables)
+    return column.holds(is_audio) if is_constant else not is_numbering
+
+
+def _numbers_rows(column: Column, onset: Column, table: TextTable) -> bool:
+    """Whether it counts up, as in `call_1`, `call_2`, while the time never goes back."""
+    rows = table.rows[:SAMPLED_CELLS]
+    texts = (AUDIO_SUFFIX.sub("", cell(row, column.index)) for row in rows)
+    counts = [re.fullmatch(r"(.*\D|)(\d{1,9})", text[-200:]) for text in texts]
+    return all(
+        before and after and before[1] == after[1] and int(after[2]) == int(before[2]) + 1
+        for before, after in pairwise(counts)
+    ) and all(before <= after for before, after in pairwise(_onsets(onset, rows)))
+
+
+def _restarts(names: list[str], onset: Column, table: TextTable) -> bool:
+    """Whether each name has one run of rows, and the time goes back only between runs."""
+    changes = [before != after for before, after in pairwise(names)]
+    if sum(changes) >= len(set(names)):
+        return False
+    steps = zip(changes, pairwise(_onsets(onset, table.rows)), strict=True)
+    backwards = [is_change for is_change, (before, after) in steps if after < before]
+    return bool(backwards) and all(backwards)
+
+
+def _onsets(onset: Column, rows: list[TextRow]) -> list[float]:
+    return [number(cell(row, onset.index)) or 0.0 for row in rows]
+
+
+def _agree(first: Column, second: Column) -> bool:
+    """One may be a path, a name without its suffix, or a serial number for the other."""
+    pairs = set(zip(first.cells(), second.cells(), strict=True))
+    if second.holds(is_number):
+        return len(pairs) == len({name for name, _ in pairs})
+    return all(len({AUDIO_SUFFIX.sub("", base_name(name)) for name in pair}) == 1 for pair in pairs)
