@@ -5,6 +5,8 @@ dependencies:
   - python=3.12
   - pip
   - pip:
+      - ai-edge-litert==2.4.1
+      - av==18.1.1
       - filelock==4.7.0
       - h5py==3.14.0
       - jinja2==3.1.6

@@ -9,3 +9,5 @@ rerun-incomplete: true  # for --report and others that don't heed the line above
 nolock: true
 # Solving for the best order of hundreds of jobs costs more than it saves.
 scheduler: greedy
+# Shortens the screen output. `--verbose` shows all of it.
+logger: sedflow

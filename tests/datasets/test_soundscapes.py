@@ -10,8 +10,8 @@ from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.settings import Soundscapes
 from sedflow.datasets.soundscapes.clips import active_spans, make_pools
+from sedflow.datasets.soundscapes.generate import generate_soundscapes, soundscape_manifest
 from sedflow.datasets.soundscapes.space import Room
-from sedflow.datasets.soundscapes.stage import generate_soundscapes, soundscape_manifest
 from sedflow.datasets.splits import Split
 from sedflow.io.files import checksum
 

@@ -1,11 +1,12 @@
 import pytest
 
-from sedflow.engine.publishing import is_published, publish
+from sedflow.engine.publishing import RETIRED, is_published, publish
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "results"
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "main"
 
 
 def publish_texts(folder, edition, texts):
@@ -16,7 +17,7 @@ def publish_texts(folder, edition, texts):
         source.write_text(text)
         place = name.rpartition("/")[0] or name
         sources[place] = folder.parent / edition / place
-    publish(sources, folder, edition, output=folder.parent)
+    publish(sources, folder, edition)
 
 
 def contents(folder):
@@ -24,15 +25,25 @@ def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
-def test_a_new_edition_replaces_the_old_but_keeps_detectors_and_the_users_files(folder):
-    old = {"tables/1.md": "a", "detectors/x/1.onnx": "a", "detectors/y/1.onnx": "a"}
+def test_a_new_edition_replaces_the_old_but_keeps_the_users_files(folder):
+    old = {"tables/1.md": "a", "detectors/x/1.onnx": "a", "events/y/z/1.tsv": "a"}
     publish_texts(folder, "a", old)
     (folder / "tables" / "notes.txt").write_text("mine")
     new = {"tables/2.md": "b", "detectors/x/2.onnx": "b"}
     publish_texts(folder, "b", new)
-    assert contents(folder) == new | {"tables/notes.txt": "mine", "detectors/y/1.onnx": "a"}
+    assert contents(folder) == new | {"tables/notes.txt": "mine"}
+    assert not (folder / "events").exists()
     assert is_published(folder, "b")
     assert not is_published(folder, "a")
+
+
+def test_a_detector_that_is_no_longer_made_moves_to_the_cache(folder, capsys):
+    publish_texts(folder, "a", {"detectors/x/detector.json": "{}", "detectors/x/1.onnx": "a"})
+    publish_texts(folder, "b", {"scores.tsv": "b"})
+    assert contents(folder) == {"scores.tsv": "b"}
+    (retired,) = RETIRED.iterdir()
+    assert contents(retired) == {"detector.json": "{}", "1.onnx": "a"}
+    assert str(retired) in capsys.readouterr().err
 
 
 def test_an_edited_file_is_set_aside_and_named(folder, capsys):

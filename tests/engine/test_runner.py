@@ -1,4 +1,5 @@
 import errno
+import os
 import sys
 import threading
 import time
@@ -11,15 +12,21 @@ from sedflow.core.errors import UserError
 from sedflow.engine.cache import Slot
 from sedflow.engine.cleaning import sweep_partial_files
 from sedflow.engine.runner import run
+from sedflow.engine.watching import states
+from sedflow.io.code import code_digests
 from sedflow.io.files import read_json, write_json
 
-SLOT = Slot("stage", "0123456789abcdef")
+SLOT = Slot("stage", "label-0123456789abcdef")
+ROOTS = ["sedflow.io.files.checksum"]
 
 
 @pytest.fixture(autouse=True)
 def spec(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_json(SLOT.spec, {**SLOT._asdict(), "title": "a job", "arguments": {"source": "a.wav"}})
+    Path("a.wav").write_text("before")
+    about = {"title": "a job", "arguments": {"source": "a.wav"}, "watched": states(["a.wav"])}
+    code = {"code_roots": ROOTS, "code": code_digests(*ROOTS), "code_times": []}
+    write_json(SLOT.spec, SLOT._asdict() | about | code)
     monkeypatch.setattr(sys, "argv", ["script", str(SLOT.spec)])
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
 
@@ -57,6 +64,25 @@ def test_a_failure_leaves_a_message_and_only_the_progress(error, message):
     run(resuming)
     assert read_json(SLOT.output / "epoch.json") == 3
     assert not SLOT.progress.exists()
+
+
+def test_a_file_that_is_replaced_and_restored_while_a_job_reads_it_is_noticed():
+    def stage(source: Path, output: Path):
+        before = source.stat()
+        time.sleep(0.02)  # file times are coarse
+        source.write_text("others")
+        source.write_text("before")
+        os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    with pytest.raises(SystemExit, match=r"a\.wav changed during this run"):
+        run(stage)
+    assert not SLOT.output.exists()
+
+
+def test_code_that_changed_since_the_job_was_planned_is_refused():
+    write_json(SLOT.spec, read_json(SLOT.spec) | {"code": {"sedflow/io/files.py": "other"}})
+    with pytest.raises(SystemExit, match="code changed during this run"):
+        run(pytest.fail)
 
 
 def test_a_job_waits_for_its_orphaned_twin_and_takes_its_result():

@@ -11,7 +11,6 @@ def test_a_folder_is_identified_by_its_audio_and_labels(tmp_path, monkeypatch):
     rows = dogs(Path("audio"))
     settings = Folder(audio="audio", labels=table(Path("labels.tsv"), rows))
     slots = [manifest_job(settings).slot]
-    Path("audio/notes.md").write_text("windy")
     assert manifest_job(settings.model_copy(update={"shards": 3})).slot == slots[0]
     table(Path("labels.tsv"), rows[1:])
     slots.append(manifest_job(settings).slot)

@@ -139,8 +139,16 @@ class Study:
         """All the target's jobs. Only its manifests are made."""
         with contextlib.chdir(self.folder):
             targets = Targets(load_study([Path("config.yaml")]))
-            _execute(targets.manifests(target), targets)
+            _execute(targets.manifests(target))
             return ancestry(targets.plan(target))
+
+    def make(self, *names):
+        """As `run`, but within this process, which is many times quicker."""
+        with contextlib.chdir(self.folder):
+            targets = Targets(load_study([Path("config.yaml")]))
+            for name in names or ["main"]:
+                _execute(targets.manifests(name))
+                _execute(targets.plan(name))
 
     def new_jobs(self, change):
         """How many jobs of each stage a change gives another digest."""
@@ -149,10 +157,17 @@ class Study:
         return Counter(job.stage for job in self.plan() if job.slot not in before)
 
 
-def _execute(last, targets):
+def snakemake(folder, *arguments):
+    command = [sys.executable, "-m", "snakemake", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+def _execute(last):
     """Without Snakemake, and without a process for each job."""
     jobs = unfinished(last)
-    write_specs(jobs, targets.study.resources)
+    write_specs(jobs)
     for job in jobs:
-        with patch.object(sys, "argv", [job.script_name, str(job.slot.spec)]):
-            runpy.run_path(str(SCRIPTS / job.script_name))
+        with patch.object(sys, "argv", [job.stage, str(job.slot.spec)]):
+            runpy.run_path(str(SCRIPTS / f"{job.stage}.py"))

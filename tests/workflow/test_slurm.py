@@ -62,7 +62,7 @@ def test_short_jobs_share_a_submission_and_trivial_ones_stay_local(outcome):
     _, run = outcome(odd_names)
     rules = [job["Rule"] for job in run.jobs]
     assert rules == ["manifest", "features", "fit", "detection", "reporting"]
-    assert "15 of 15 steps" in run.screen
+    assert "17 of 17 steps" in run.screen
 
 
 def interrupted(cluster, folder):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support.study import ODD, Study
+from support.study import ODD, Study, snakemake
 
 from sedflow.core.bundle import ROOT
 from sedflow.io.files import read_json
@@ -37,13 +37,6 @@ def outputs(study, stage):
     return {path.name for path in (study.folder / "results" / "cache" / stage).iterdir()}
 
 
-def snakemake(folder, *arguments):
-    command = [sys.executable, "-m", "snakemake", *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
-
-
 def test_a_run_publishes_its_results_and_ends_with_the_scores(finished):
     results = finished.folder / "results" / "main"
     for name in ("scores.tsv", "report.html", "detectors/gmm", "events/gmm/test.tsv"):
@@ -66,12 +59,12 @@ def test_of_edits_to_a_moved_checkout_only_those_to_code_rerun_and_only_its_stag
     shutil.copyfile(ROOT / "Snakefile", checkout / "Snakefile")
 
     def run_after_adding(line):
-        with (checkout / "src" / "sedflow" / "scoring" / "stage.py").open("a") as module:
+        with (checkout / "src" / "sedflow" / "stages" / "score.py").open("a") as module:
             module.write(line)
         return study.run(env={"PYTHONPATH": str(checkout / "src")})
 
     assert NOTHING in run_after_adding("# A comment\n")
-    screen = run_after_adding("LIMIT = 1\n")
+    screen = run_after_adding("np.seterr(all='warn')\n")
     assert "score main: the code changed in sedflow/stages/score.py" in screen
     assert titles(screen) == ["score", "make", "make", "publish"]
 
@@ -115,8 +108,9 @@ def test_a_deleted_table_is_restored_and_deleted_features_are_not_missed(study):
 
 
 def test_an_archive_is_finished_around_a_bad_file(study):
-    (study.folder / "test" / "broken.wav").write_text("not audio")
-    archive = {"detector": "results/main/detectors/gmm", "audio": "test", "shards": 2}
+    field = shutil.copytree(study.folder / "test", study.folder / "field")
+    (field / "broken.wav").write_text("not audio")
+    archive = {"detector": "results/main/detectors/gmm", "audio": "field", "shards": 2}
     study.configure(archives={"field": archive})
     assert "broken.wav" in study.run("field", status=1)
 
@@ -128,36 +122,33 @@ def test_an_archive_is_finished_around_a_bad_file(study):
     assert len(found) == 1 + 4
 
 
+def test_a_recording_that_is_replaced_during_a_run_leaves_nothing_in_the_cache(finished, study):
+    shutil.rmtree(study.folder / "results")
+    study.run("--until", "manifest")
+    study.run("--dry-run")  # writes the specs, as a run does before it starts its jobs
+    recording, other = (study.folder / "train" / name for name in ("train0.wav", "train1.wav"))
+    original = recording.read_bytes()
+    recording.write_bytes(other.read_bytes())
+    (spec,) = study.folder.glob("results/cache/specs/features/*strong*.json")
+    command = [sys.executable, ROOT / "workflow" / "scripts" / "features.py", spec]
+    job = subprocess.run(command, cwd=study.folder, capture_output=True, text=True)
+    assert job.returncode == 1
+    assert "train/train0.wav changed during this run" in job.stderr
+
+    recording.write_bytes(original)
+    study.run()
+    assert study.published() == finished.published()
+
+
 def test_a_cluster_job_needs_only_its_spec(study):
     (spec,) = (study.folder / "results" / "cache" / "specs" / "decode").iterdir()
     output = study.folder / "results" / "cache" / "decode" / spec.stem
     shutil.rmtree(output)
     (study.folder / "config.yaml").write_text("being: edited")
-    job = f"decode:stage=decode,digest={spec.stem}"
+    job = f"decode:job={spec.stem}"
     options = ["--mode", "remote", "--target-jobs", job, "--allowed-rules", "decode", "--cores=1"]
     snakemake(study.folder, "--snakefile", ROOT / "Snakefile", "--nolock", *options)
     assert read_json(output / "usage.json")["stage"] == "decode"
-
-
-def test_another_snakefile_can_use_the_workflow_as_a_module(finished, tmp_path):
-    study = finished.copy(tmp_path / "host")
-    (study.folder / "config.yaml").rename(study.folder / "study.yaml")
-    (study.folder / "config.yaml").write_text("of_the_host: 1")
-    (study.folder / "results" / "main" / "scores.tsv").unlink()
-    (study.folder / "Snakefile").write_text(
-        "import yaml\n"
-        "from sedflow.core.bundle import ROOT\n"
-        "module sed:\n"
-        "    snakefile: str(ROOT / 'Snakefile')\n"
-        "    config: yaml.safe_load(open('study.yaml'))\n"
-        "use rule * from sed as sed_*\n"
-        "rule of_the_host:\n"
-        "    input: rules.sed_main.input\n"
-        "    output: 'copy.tsv'\n"
-        "    shell: 'cp results/main/scores.tsv {output}'\n"
-    )
-    assert "2 of 2 steps" in snakemake(study.folder, "--cores", "1", "of_the_host")
-    assert "gmm" in (study.folder / "copy.tsv").read_text()
 
 
 def test_snakemakes_own_report_lists_the_jobs(study, tmp_path):

@@ -1,17 +1,57 @@
-use rule job as train with:
-    wildcard_constraints:
-        stage="train",
+# From features to networks.
+
+
+rule train:
+    """Train a Keras model without one fold, or on all the training data."""
+    input:
+        manifest=planned("manifest"),
+        features=planned("stores"),
+        previous_stage=planned("previous"),
+        epochs_from=planned("epochs_from"),
+    output:
+        cached("train"),
+    log:
+        logged("train"),
+    priority: longest_first
+    conda:
+        ENVIRONMENT
+    threads: needed("threads")
     resources:
-        mem_mb=job_memory_mb,
-        runtime=job_minutes,
-        gpu=job_gpus,
+        **MEMORY_AND_TIME,
+        gpu=needed("gpu"),
+    shell:
+        script("train.py")
 
 
-use rule job as fit with:
-    wildcard_constraints:
-        stage="fit",
+rule fit:
+    """Fit a model that needs no Keras, such as a Gaussian mixture, in the same way."""
+    input:
+        manifest=planned("manifest"),
+        features=planned("stores"),
+    output:
+        cached("fit"),
+    log:
+        logged("fit"),
+    priority: longest_first
+    conda:
+        ENVIRONMENT
+    resources:
+        **MEMORY_AND_TIME,
+    shell:
+        script("fit.py")
 
 
-use rule job as export with:
-    wildcard_constraints:
-        stage="export",
+rule export:
+    """Gather a model's trained networks as the ONNX files that detection runs."""
+    input:
+        trained=planned("trained"),
+    output:
+        cached("export"),
+    log:
+        logged("export"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **MEMORY_AND_TIME,
+    shell:
+        script("export.py")

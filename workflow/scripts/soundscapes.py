@@ -1,4 +1,4 @@
-from sedflow.datasets.soundscapes.stage import generate_soundscapes
+from sedflow.datasets.soundscapes.generate import generate_soundscapes
 from sedflow.engine.runner import run
 
 run(generate_soundscapes)

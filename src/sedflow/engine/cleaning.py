@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -13,12 +12,12 @@ from sedflow.engine.cache import Slot
 
 
 def sweep_partial_files() -> None:
-    for partial in CACHE.glob(f"*/.partial-{'[0-9a-f]' * DIGEST_LENGTH}"):
+    for partial in CACHE.glob(f"*/.partial-*{'[0-9a-f]' * DIGEST_LENGTH}"):
         slot = Slot(partial.parent.name, partial.name.removeprefix(".partial-"))
         _unless_running(slot, _remove_partial)
 
 
-def clean(unused: list[Slot], output: Path) -> None:
+def clean(unused: list[Slot]) -> None:
     free_before = shutil.disk_usage(CACHE).free
     for slot in unused:
         _unless_running(slot, _remove)

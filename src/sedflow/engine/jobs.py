@@ -1,16 +1,19 @@
 """A job, and its identity: the stage, its arguments, the jobs it follows and the code it uses."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from sedflow.core.bundle import SCRIPTS
 from sedflow.core.digests import digest_of
-from sedflow.engine.cache import Slot
-from sedflow.engine.code import code_digests
+from sedflow.engine.cache import Slot, slot_for
+from sedflow.io.code import code_digests, imported_by, name_of
+
+RUNNER = "sedflow.engine.runner.run"  # every script calls it, and it has no say in a result
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,18 @@ class Identified:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """A title is "what (which one)"; jobs of one "what" are explained together."""
+    """One run of a stage. An argument that holds other jobs is a named input of the stage's rule.
+
+    The title has the form "what (which one)". Jobs of one "what" are explained together.
+    """
 
     stage: str
     title: str
     arguments: Mapping[str, Any]
-    script: str | None = None  # its name in workflow/scripts, if not that of the stage
-    after: Any = ()  # jobs that must have run, though no argument names them, by input name
-    watched: Sequence[Path | str] = ()  # a user's files and folders, which must not change meanwhile
+    after: Mapping[str, Any] = field(default_factory=dict)  # named inputs that are no arguments
+    watched: Sequence[Path | str] = ()  # a user's files, which must not change until it ends
+    uses: Sequence[str] = ()  # dotted names of code that it runs, though its script names none
+    repeat: int = 0  # how often it has run before, for one that acts outside the cache
     threads: int = 1
     memory_mb: int = 2000
     minutes: int = 30
@@ -42,41 +49,44 @@ class Job:
     def __truediv__(self, name: str) -> "Inside":
         return Inside(self, name)
 
-    @property
-    def script_name(self) -> str:
-        return (self.script or self.stage).removesuffix(".py") + ".py"
-
     @cached_property
     def identity(self) -> dict[str, Any]:
         return _plain(self.arguments, lambda job: f"@{job.stage}/{job.slot.digest}", "identity")
 
     @cached_property
+    def code_roots(self) -> list[str]:
+        """Its stage's function, and the class of each group of settings among its arguments."""
+        named = imported_by(SCRIPTS / f"{self.stage}.py")
+        return sorted({*named, *self.uses, *map(name_of, _kinds(self.arguments))} - {RUNNER})
+
+    @cached_property
+    def code(self) -> dict[str, str]:
+        return code_digests(*self.code_roots)
+
+    @cached_property
     def slot(self) -> Slot:
-        code = code_digests(self.script_name)
-        return Slot(self.stage, digest_of([self.stage, self.identity, code]))
+        digest = digest_of([self.stage, self.identity, self.code, self.repeat])
+        return slot_for(self.stage, digest, self.title)
 
     @cached_property
     def output(self) -> Path:
         return self.slot.output
 
     @cached_property
-    def _resolved(self) -> tuple[dict[str, Any], list["Job"]]:
-        upstream: dict[Slot, Job] = {}
-
-        def path_of(job: Job) -> str:
-            return str(upstream.setdefault(job.slot, job).output)
-
-        _plain(self.after, path_of, "value")
-        return _plain(self.arguments, path_of, "value"), list(upstream.values())
-
-    @property
     def values(self) -> dict[str, Any]:
         """The arguments as the stage gets them, in plain data."""
-        return self._resolved[0]
+        return _plain(self.arguments, lambda job: str(job.output), "value")
+
+    @cached_property
+    def inputs(self) -> dict[str, list["Job"]]:
+        """The jobs that it follows, by the name of the input."""
+        named = {**self.after, **self.arguments}
+        jobs = {name: {job.slot: job for job in _jobs(value)} for name, value in named.items()}
+        return {name: list(own.values()) for name, own in jobs.items() if own}
 
     @property
     def upstream(self) -> list["Job"]:
-        return self._resolved[1]
+        return [job for jobs in self.inputs.values() for job in jobs]
 
 
 @dataclass(frozen=True)
@@ -132,3 +142,30 @@ def _plain(value: Any, name_job: Callable[[Job], str], side: str) -> Any:
         case list() | tuple():
             return [_plain(each, name_job, side) for each in value]
     raise TypeError(f"a job cannot take a {type(value).__name__}")
+
+
+def _within(value: Any) -> Iterator[Any]:
+    """An argument's value and all that it holds, short of other jobs' arguments and of text."""
+    yield value
+    match value:
+        case Identified():
+            parts: Iterable[Any] = [value.value]
+        case Inside():
+            parts = [value.job]
+        case BaseModel():
+            parts = vars(value).values()
+        case Mapping():
+            parts = value.values()
+        case _:
+            parts = value if isinstance(value, list | tuple) else ()
+    for part in parts:
+        if not isinstance(part, str):
+            yield from _within(part)
+
+
+def _jobs(value: Any) -> list[Job]:
+    return [each for each in _within(value) if isinstance(each, Job)]
+
+
+def _kinds(value: Any) -> set[type]:
+    return {type(each) for each in _within(value) if isinstance(each, BaseModel)}

@@ -10,14 +10,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from sedflow.core.digests import digest_of
+from sedflow.core.places import CACHE
 from sedflow.io.files import atomic, checksum, read_json, write_json
 
 RECORD = ".published.json"
+RETIRED = CACHE / "retired"
+SNAKEMAKES_MARK = ".snakemake_timestamp"  # in a folder that a user's rule has read
 
 
 def checksums(source: Path) -> dict[str, str]:
-    """Of a file, or of those in a folder, by relative path."""
-    files = [source] if source.is_file() else sorted(source.rglob("*"))
+    """Of a file, or of the visible files in a folder, by relative path."""
+    files = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
     return {f.relative_to(source).as_posix(): checksum(f) for f in files if f.is_file()}
 
 
@@ -28,7 +32,7 @@ def is_published(folder: Path, edition: str) -> bool:
     )
 
 
-def publish(sources: dict[str, Path], folder: Path, edition: str, output: Path) -> None:
+def publish(sources: dict[str, Path], folder: Path, edition: str) -> None:
     """`sources` are files and folders, by the path that each gets below `folder`."""
     origins, new = {}, {}
     for place, source in sources.items():
@@ -36,40 +40,50 @@ def publish(sources: dict[str, Path], folder: Path, edition: str, output: Path) 
             path = Path(place, name).as_posix()
             origins[path], new[path] = source / name, [digest]
     record = _record(folder)
-    ours = record["files"] | record["kept"]
-    # The detector of a system that has left the experiment may have taken days, so it stays.
-    kept = {
-        name: sums
-        for name, sums in ours.items()
-        if name.startswith("detectors/") and not any(map(Path(name).is_relative_to, sources))
-    }
+    ours = record.get("kept", {}) | record["files"]  # version 0.1 listed old detectors apart
     # Recorded first, so that after a kill every file is still known to be ours.
     either = {name: ours.get(name, []) + new.get(name, []) for name in ours | new}
-    write_json(folder / RECORD, {"edition": None, "files": either, "kept": {}})
+    write_json(folder / RECORD, {"edition": None, "files": either})
     for partial in list(folder.rglob(".partial-*")):
         partial.unlink()
+    for name in ours.keys() - new.keys():
+        if Path(name).name == "detector.json":
+            _retire((folder / name).parent)
 
-    for name in [name for name in either if name not in kept]:
+    for name, sums in either.items():
         path, present = folder / name, _checksum(folder / name)
-        if present is not None and present not in either[name]:
+        if present is not None and present not in sums:
             _set_aside(path)
         if name not in new:
             path.unlink(missing_ok=True)
-            with suppress(OSError):
-                path.parent.rmdir()
         elif present not in new[name]:
             with atomic(path) as partial:
                 shutil.copyfile(origins[name], partial)
-    write_json(folder / RECORD, {"edition": edition, "files": new, "kept": kept})
+    emptied = {parent for name in either.keys() - new.keys() for parent in Path(name).parents}
+    for parent in sorted(emptied - {Path()}, reverse=True):
+        with suppress(OSError):
+            (folder / parent / SNAKEMAKES_MARK).unlink(missing_ok=True)
+            (folder / parent).rmdir()
+    write_json(folder / RECORD, {"edition": edition, "files": new})
 
 
 def _record(folder: Path) -> dict[str, Any]:
     path = folder / RECORD
-    return read_json(path) if path.exists() else {"edition": None, "files": {}, "kept": {}}
+    return read_json(path) if path.exists() else {"edition": None, "files": {}}
 
 
 def _checksum(path: Path) -> str | None:
     return checksum(path) if path.is_file() else None
+
+
+def _retire(detector: Path) -> None:
+    """Keep a copy of a detector that has left its experiment, as it may have taken days."""
+    if (detector / "detector.json").is_file():
+        place = RETIRED / f"{detector.name}-{digest_of(checksums(detector))}"
+        if not place.exists():
+            with atomic(place) as partial:
+                shutil.copytree(detector, partial)
+        print(f"The detector {detector} is no longer made. It is now {place}.", file=sys.stderr)
 
 
 def _set_aside(path: Path) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from sedflow.core.digests import DIGEST_LENGTH
 from sedflow.engine.cache import planned_slots
-from sedflow.engine.code import code_digests
 from sedflow.engine.jobs import Job
 from sedflow.io.files import read_json
 
@@ -61,7 +60,7 @@ def _reason(job: Job, earlier: list[dict[str, Any]]) -> str:
 
 def _changes(job: Job, spec: dict[str, Any]) -> list[str]:
     reasons = list(dict.fromkeys(_differences(spec["identity"], job.identity, ())))
-    code = code_digests(job.script_name)
+    code = job.code
     if files := [name for name in code | spec["code"] if code.get(name) != spec["code"].get(name)]:
         reasons.append(f"the code changed in {files[0]}" + " and other files" * (len(files) > 1))
     return reasons

@@ -17,6 +17,7 @@ from pydantic import TypeAdapter
 
 from sedflow.core.exits import plain_errors
 from sedflow.engine.cache import Slot
+from sedflow.engine.watching import require_same_code, require_same_files
 from sedflow.io.files import read_json, write_json
 
 Stage = Callable[..., None]
@@ -25,10 +26,12 @@ Stage = Callable[..., None]
 def run(stage: Stage) -> None:
     """Fill the job's output folder, completely or not at all."""
     spec = read_json(Path(sys.argv[1]))
-    slot = Slot(spec["stage"], spec["digest"])
+    slot = Slot(spec["stage"], spec["name"])
     with plain_errors(f"Error in {spec['title']}"), _sole_right_to(slot):
         if not slot.output.exists():
-            _fill(slot, stage, spec["arguments"])
+            require_same_code(spec["code_roots"], spec["code"], spec["code_times"])
+            require_same_files(spec["watched"])
+            _fill(slot, stage, spec)
     gc.freeze()  # or Python takes most of a second to collect TensorFlow's objects at exit
 
 
@@ -41,13 +44,11 @@ def _sole_right_to(slot: Slot) -> AbstractContextManager:
         return lock.acquire()
 
 
-def _fill(slot: Slot, stage: Stage, arguments: dict[str, Any]) -> None:
+def _fill(slot: Slot, stage: Stage, spec: dict[str, Any]) -> None:
     threads = int(os.environ.get("OMP_NUM_THREADS", "1"))
     supplied = {"output": slot.partial, "progress": slot.progress, "threads": threads}
     parameters = inspect.signature(stage).parameters
-    types = get_type_hints(stage, include_extras=True)
-    typed = {name: TypeAdapter(types[name]).validate_python(v) for name, v in arguments.items()}
-    typed |= {name: value for name, value in supplied.items() if name in parameters}
+    arguments = spec["arguments"] | {key: supplied[key] for key in supplied if key in parameters}
 
     shutil.rmtree(slot.partial, ignore_errors=True)
     slot.partial.mkdir(parents=True)
@@ -55,13 +56,29 @@ def _fill(slot: Slot, stage: Stage, arguments: dict[str, Any]) -> None:
         slot.progress.mkdir(parents=True, exist_ok=True)
     try:
         started = time.perf_counter() - time.process_time()  # with the imports so far
-        stage(**typed)
+        call_with_types(stage, arguments)
+        require_same_files(spec["watched"])
         usage = {"stage": slot.stage, "threads": threads, **_usage(started)}
         write_json(slot.partial / "usage.json", usage)
+        _write_to_disk(slot.partial)
         slot.partial.rename(slot.output)
     finally:
         shutil.rmtree(slot.partial, ignore_errors=True)
     shutil.rmtree(slot.progress, ignore_errors=True)
+
+
+def _write_to_disk(folder: Path) -> None:
+    """Without this, a power cut could leave an output that exists but is not whole."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+
+
+def call_with_types(function: Stage, arguments: dict[str, Any]) -> None:
+    """Turn plain data into the types of the function's annotations, and call it."""
+    types = get_type_hints(function, include_extras=True)
+    adapters = {name: TypeAdapter(types.get(name, Any)) for name in arguments}
+    function(**{name: adapters[name].validate_python(each) for name, each in arguments.items()})
 
 
 def _usage(started: float) -> dict[str, float]:

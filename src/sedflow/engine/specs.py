@@ -2,33 +2,41 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
-from sedflow.engine.code import code_digests, remember_code
+from sedflow.engine.cache import slot_named
 from sedflow.engine.jobs import Job
-from sedflow.io.files import write_text
+from sedflow.engine.watching import source_times, states
+from sedflow.io.code import remember_code
+from sedflow.io.files import read_json, write_text
 
 
-def write_specs(jobs: Iterable[Job], resources: Any) -> None:
+def write_specs(jobs: Iterable[Job], memory_factor: float = 1, time_factor: float = 1) -> None:
+    times = cache(source_times)
     for job in jobs:
         spec = {
-            "stage": job.stage,
-            "digest": job.slot.digest,
+            **job.slot._asdict(),
             "title": job.title,
-            "script": job.script_name,
-            # A manifest exists before any job that reads it is planned. As an input, it would
-            # make Snakemake go over all those jobs again for its checkpoint.
-            "inputs": [str(each.output) for each in job.upstream if each.stage != "manifest"],
+            "inputs": {name: [each.slot for each in jobs] for name, jobs in job.inputs.items()},
             "threads": job.threads,
-            "memory_mb": round(job.memory_mb * resources.memory_factor),
-            "minutes": max(1, round(job.minutes * resources.time_factor)),
-            "gpu": job.gpu,
+            "memory_mb": round(job.memory_mb * memory_factor),
+            "minutes": max(1, round(job.minutes * time_factor)),
+            "gpu": int(job.gpu),
             "arguments": job.values,
             "identity": job.identity,
-            "code": code_digests(job.script_name),
+            "watched": {} if job.output.exists() else states(job.watched),
+            "code_roots": job.code_roots,
+            "code": job.code,
+            "code_times": times(tuple(job.code)),
         }
         text = json.dumps(spec)
         path = job.slot.spec
         if not path.exists() or path.read_text() != text:
             write_text(path, text)
     remember_code()
+
+
+@cache
+def read_spec(name: str) -> dict[str, Any]:
+    return read_json(slot_named(name).spec)

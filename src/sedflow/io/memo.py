@@ -1,33 +1,51 @@
 """Facts about a user's files, each learned once and remembered until its file changes."""
 
-import hashlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
 from sedflow.core.places import CACHE
+from sedflow.io.code import code_digests, name_of
 from sedflow.io.files import read_json, write_json
 
 MEMORY = CACHE / "checksums"
+
+
+class Stamp(NamedTuple):
+    """What tells that a file may have changed, without reading it.
+
+    Copying can keep the size and `mtime_ns`. It can't keep `ctime_ns`, and files that change
+    places as their folders are renamed still differ in their inodes.
+    """
+
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    inode: int
+
+
+def stamp(path: str) -> Stamp | None:
+    """None if there is no such file, or it is out of reach."""
+    try:
+        status = os.stat(path)  # noqa: PTH116  (a Path costs more than the call)
+    except OSError:
+        return None
+    return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
 def remembered(
     folder: Path, filenames: Sequence[str], fact: str, learn: Callable[[Path], Any]
 ) -> tuple[dict[str, Any], list[str]]:
     """`learn` of each file, and the problems with those where it failed, which are tried anew."""
-    key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
-    memory = MEMORY / f"{fact}-{key}.json"
+    code = code_digests(name_of(getattr(learn, "func", learn)))
+    memory = MEMORY / f"{fact}-{digest_of([str(folder.resolve()), code])}.json"
     known = read_json(memory) if memory.exists() else {}
-    stamps, problems = {}, []
-    for name in filenames:
-        try:
-            status = os.stat(f"{folder}/{name}")  # noqa: PTH116  (a Path costs more than the call)
-            stamps[name] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-        except OSError as error:
-            problems.append(f"{folder / name}: {error.strerror}")
-    stale = [name for name, stamp in stamps.items() if known.get(name, [None])[0] != stamp]
+    stamps = {name: list(stamp(f"{folder}/{name}") or ()) for name in filenames}
+    stale = [name for name, now in stamps.items() if known.get(name, [None])[0] != now]
+    problems = []
     if stale:
         from tqdm import tqdm
 

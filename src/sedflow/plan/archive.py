@@ -1,47 +1,64 @@
 """The jobs that run a detector over a large archive."""
 
-import os
 from pathlib import Path
 
 from sedflow.config.schema import Archive
 from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
-from sedflow.engine.jobs import Identified, Job
+from sedflow.engine.jobs import Identified, Inside, Job
 from sedflow.engine.publishing import checksums
-from sedflow.io.folders import name_recordings
+from sedflow.io.folders import find_recordings, is_hidden
+from sedflow.io.memo import stamp
 from sedflow.plan.shards import in_shards
 
 BYTES_PER_MINUTE_OF_WORK = 2e6  # an hour of compressed audio may be only 30 MB
+ANY_FEATURES = "sedflow.features.settings.Features"
 
 
-def archive_job(name: str, archive: Archive) -> Job:
-    """Files are known by size and time of change: hashing would cost as much as detecting."""
-    if not archive.detector.is_dir():
+def check_archive(name: str, archive: Archive, is_trained_here: bool) -> None:
+    if not is_trained_here and not archive.detector.is_dir():
         raise UserError(
-            f"Archive {name}: there is no detector at {archive.detector}. "
-            "Run the experiment that trains it first."
+            f"Archive {name}: there is no detector at {archive.detector}. Name a detector's "
+            "folder, or one that this study trains, such as results/main/detectors/default."
         )
     if not archive.audio.is_dir():
         raise UserError(f"Archive {name}: there is no folder with audio at {archive.audio}.")
-    paths = name_recordings([archive.audio])
-    contents = checksums(archive.detector)
+
+
+def archive_job(name: str, archive: Archive, trained: Inside | None = None) -> Job:
+    """`trained` is the archive's detector, if this study makes it.
+
+    Recordings are known by their stamps, as reading them all would delay the first job by hours.
+    """
+    paths, others = find_recordings([archive.audio])
+    contents = {} if trained else checksums(archive.detector)
+    detector = trained or Identified(archive.detector, {"detector": digest_of(contents)})
     shards = []
     for number, names in in_shards(paths, archive.shards).items():
-        states = {each: _state(paths[each]) for each in names}
-        audio = [(each, s.st_size, s.st_mtime_ns, s.st_mode) for each, s in states.items()]
+        recordings = {each: paths[each] for each in names}
+        stamps = {each: stamp(str(path)) for each, path in recordings.items()}
         arguments = {
-            "detector": Identified(archive.detector, {"detector": digest_of(contents)}),
-            "contents": Identified(contents, None),
-            "recordings": Identified({n: paths[n] for n in names}, {"audio": digest_of(audio)}),
+            "detector": detector,
+            "recordings": Identified(recordings, {"audio": digest_of(stamps)}),
             "threshold": archive.threshold,
         }
-        minutes = round(10 + sum(s.st_size for s in states.values()) / BYTES_PER_MINUTE_OF_WORK)
-        title = f"detect events in {name} (shard {number})"
-        shards.append(Job("detect", title, arguments, memory_mb=1000, minutes=minutes))
-    gathered = {"shards": shards, "format": archive.format}
+        size = sum(each.size for each in stamps.values() if each)
+        shards.append(
+            Job(
+                "detect",
+                f"detect events in {name} (shard {number})",
+                arguments,
+                watched=[*recordings.values(), *(archive.detector / file for file in contents)],
+                uses=[] if trained else [ANY_FEATURES],
+                memory_mb=1000,
+                minutes=round(10 + size / BYTES_PER_MINUTE_OF_WORK),
+            )
+        )
+    gathered = {"shards": shards, "format": archive.format, "passed_over": _named(others, archive)}
     return Job("collect", f"collect the events of {name}", gathered, memory_mb=4000)
 
 
-def _state(path: Path) -> os.stat_result:
-    """A broken link is left for its job to report, with the other bad files."""
-    return path.stat(follow_symlinks=path.exists())
+def _named(others: list[Path], archive: Archive) -> list[str]:
+    """Hidden entries and folders are left out, since a run may itself add those."""
+    files = (path for path in others if not is_hidden(path.name) and not path.is_dir())
+    return [path.relative_to(archive.audio).as_posix() for path in files]

@@ -7,6 +7,7 @@ from sedflow.datasets.corpora.layout import clips_folder
 from sedflow.datasets.corpora.settings import YOUTUBE_URL, Corpus, Desed, Tut, YouTube
 from sedflow.datasets.index import fingerprint
 from sedflow.engine.jobs import Identified, Job
+from sedflow.plan.manifests import indexing_job
 
 YOUTUBE_SHARDS = 4
 
@@ -23,7 +24,8 @@ def _tut(settings: Tut) -> Job:
         "scene": settings.scene,
         "notes": source_notes(title, settings, files),
     }
-    return Job("manifest", f"index ({title}, {settings.scene})", arguments, script="tut")
+    indexer = "sedflow.datasets.corpora.tut.make_manifest"
+    return indexing_job(f"index ({title}, {settings.scene})", indexer, arguments)
 
 
 def _desed(settings: Desed) -> Job:
@@ -48,7 +50,8 @@ def _desed(settings: Desed) -> Job:
         "min_coverage": settings.min_coverage,
         "notes": notes,
     }
-    return Job("manifest", "index (DESED)", arguments, script="desed", minutes=120)
+    indexer = "sedflow.datasets.corpora.desed.make_manifest"
+    return indexing_job("index (DESED)", indexer, arguments, minutes=120)
 
 
 def _corpus(title: str, settings: Corpus, files: list[RemoteFile]) -> Job | Identified:

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from sedflow.config.mistakes import unknown
 from sedflow.config.presets import departures
-from sedflow.config.schema import Study
+from sedflow.config.schema import Experiment, Study
 from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import STRONG
 from sedflow.engine.jobs import Identified, Inside, Job, ancestry, unfinished
 from sedflow.plan.dataset import DatasetPlan
 from sedflow.plan.system import SystemPlan, sedflow_version
-from sedflow.plan.training import Trainer
+from sedflow.plan.training import TrainingPlan
 from sedflow.reporting.settings import CROSS_VALIDATION, Run, Wanted
 
 
@@ -26,8 +26,8 @@ class ExperimentPlan:
         self.experiment = experiment = study.experiments[name]
         self.manifests = {name: data.job for name, data in datasets.items()}
         self.notes = departures(study, name)
-        self._trainers = {
-            (data.name, seed): Trainer(data, seed, experiment.folds_per_job, study.resources)
+        self._trainings = {
+            (data.name, seed): TrainingPlan(data, seed, experiment.folds_per_job, study.resources)
             for data in datasets.values()
             for seed in experiment.seeds
         }
@@ -45,28 +45,24 @@ class ExperimentPlan:
         outcomes = self._outcomes(runs)
         tables = self._tables(self.name, list(experiment.tables), outcomes)
         files = _table_files(tables)
-        for dataset in self.datasets:
-            for system in experiment.systems:
-                detector = self._system(dataset, system, experiment.seeds[0]).detector()
-                files[f"detectors/{self._folder(dataset, system)}"] = detector / "detector"
-        detectors = [each.job for each in files.values()]
+        for folder, (dataset, system) in detector_folders(experiment).items():
+            plan = self._system(dataset, system, experiment.seeds[0])
+            files[folder] = plan.detector() / "detector"
+        detectors = [files[folder].job for folder in detector_folders(experiment)]
         files["report.html"] = self._report(tables, outcomes, detectors) / "report.html"
         if experiment.systems:
             files["events"] = self._events(runs) / "events"
         return files
 
-    def _folder(self, dataset: str, system: str) -> str:
-        return f"{system}/{dataset}" if len(self.datasets) > 1 else system
-
     def _system(self, dataset: str, system: str, seed: int) -> SystemPlan:
         key = (dataset, system, seed)
         if key not in self._systems:
-            self._systems[key] = SystemPlan(system, self.study, self._trainers[dataset, seed])
+            self._systems[key] = SystemPlan(system, self.study, self._trainings[dataset, seed])
         return self._systems[key]
 
     def _runs(self, wanted: list[Wanted]) -> dict[Run, Planned]:
         runs = {}
-        for dataset, seed in self._trainers:
+        for dataset, seed in self._trainings:
             for name, asked, stop in dict.fromkeys(wanted):
                 system = self._system(dataset, name, seed)
                 for part in self._parts(self.datasets[dataset], asked):
@@ -123,7 +119,7 @@ class ExperimentPlan:
         }
         return Job("tables", f"make the tables of {target}", arguments)
 
-    def _report(self, tables: Job, outcomes: list[dict[str, Any]], others: list[Job]) -> Job:
+    def _report(self, tables: Job, outcomes: list[dict[str, Any]], detectors: list[Job]) -> Job:
         study = self.study
         settings = {
             "sedflow": sedflow_version(),
@@ -132,8 +128,9 @@ class ExperimentPlan:
             "systems": {name: study.systems[name] for name in study.systems_of(self.experiment)},
         }
         # For their time and memory. What was deleted to free space is not made again for that.
-        coming = {job.slot for job in unfinished(others)}
-        jobs = [job.output for job in ancestry(others) if job.slot in coming or job.output.exists()]
+        last = [tables, *detectors]
+        coming = {job.slot for job in unfinished(last)}
+        jobs = [job.output for job in ancestry(last) if job.slot in coming or job.output.exists()]
         arguments = {
             "name": self.name,
             "tables_folder": tables,
@@ -145,11 +142,12 @@ class ExperimentPlan:
         }
         title = f"make the report of {self.name}"
         audio = [job for manifest in self.manifests.values() for job in manifest.upstream]
-        return Job("report", title, arguments, after=[*others, *audio], memory_mb=4000)
+        after = {"detectors": detectors, "audio": audio}
+        return Job("report", title, arguments, after, memory_mb=4000)
 
     def _events(self, runs: dict[Run, Planned]) -> Job:
         decoded = {
-            f"{self._folder(run.dataset, run.system)}/"
+            f"{_folder(self.experiment, run.dataset, run.system)}/"
             f"{CROSS_VALIDATION if run.part == STRONG else run.part}.tsv": planned.decoded
             for run, planned in runs.items()
             if run.system in self.experiment.systems
@@ -157,6 +155,16 @@ class ExperimentPlan:
             and not run.stop_on_test_fold
         }
         return Job("events", f"list the events of {self.name}", {"decoded": decoded})
+
+
+def detector_folders(experiment: Experiment) -> dict[str, tuple[str, str]]:
+    """The dataset and the system of each detector, by its path below the experiment's folder."""
+    pairs = [(dataset, system) for dataset in experiment.datasets for system in experiment.systems]
+    return {f"detectors/{_folder(experiment, *pair)}": pair for pair in pairs}
+
+
+def _folder(experiment: Experiment, dataset: str, system: str) -> str:
+    return f"{system}/{dataset}" if len(experiment.datasets) > 1 else system
 
 
 def _table_files(tables: Job) -> dict[str, Inside]:

@@ -1,52 +1,84 @@
 """One run of the workflow, as its main process sees it."""
 
-import shutil
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sedflow.config.schema import Study
-from sedflow.core.bundle import PACKAGE
 from sedflow.core.errors import UserError
 from sedflow.core.exits import plain_errors
-from sedflow.core.places import CACHE
-from sedflow.engine.cache import LINKED_PACKAGE
+from sedflow.core.places import CACHE, RESULTS
+from sedflow.engine.cache import Slot, outdated_mark
 from sedflow.engine.cleaning import sweep_partial_files
 from sedflow.engine.jobs import Job, ancestry, unfinished
-from sedflow.engine.publishing import is_published
 from sedflow.engine.reasons import explain
 from sedflow.engine.specs import write_specs
-from sedflow.plan.targets import CLEAN, Targets
+from sedflow.io.files import write_text
+from sedflow.plan.targets import Targets
+from sedflow.plan.unused import remember_use, sweep_job
 
 
 class WorkflowRun:
+    """Plans a target when Snakemake first asks for it, and writes the specs of its jobs."""
+
     def __init__(self, study: Study) -> None:
         self.study, self.targets = study, Targets(study)
+        self.outdated: set[str] = set()  # the targets for which something had to be made
         self._folder = Path.cwd()  # Snakemake leaves it before the process ends
         self._lock = FileLock(self._folder / CACHE / "run.lock", thread_local=False)
-        self._executing = False
-        self._indexing: dict[str, list[Job]] = {}
+        self._missing: dict[str, list[Job]] = {}
         self._planned: dict[str, list[Job]] = {}
 
-    def inputs(self, target: str, executing: bool) -> list[str]:
-        """Of a target's rule. Snakemake asks again each time that one of its manifests is made."""
-        try:
-            with plain_errors():
-                if executing and not self._executing:
-                    self._take_folder()
-                    self._executing = True
-                return [str(job.output) for job in self._last_jobs(target)]
-        except SystemExit as refusal:  # after a checkpoint, Snakemake would drop its message
-            _say(str(refusal))
-            raise SystemExit(1) from None
+    def take_folder(self) -> None:
+        """Lock the study. The system lets go of the lock when the process ends, however it ends."""
+        if self._lock.is_locked:
+            return
+        with _refusals():
+            try:
+                self._lock.acquire(blocking=False)
+            except Timeout:
+                raise UserError(
+                    f"Another run is working in {self._folder}. Wait for it to end, or stop it."
+                ) from None
+            sweep_partial_files()
+
+    def missing_manifests(self, target: str) -> list[Slot]:
+        """Those that must be made before the rest of the target can be planned."""
+        with _refusals():
+            if target not in self._missing:
+                self._missing[target] = unfinished(self.targets.manifests(target))
+                self._announce(target, self._missing[target])
+        return [job.slot for job in self._missing[target] if not job.output.exists()]
+
+    def last_jobs(self, target: str) -> list[Slot]:
+        """With a manifest still missing, these are only a sketch, which is good for a drawing."""
+        with _refusals():
+            if target not in self._planned:
+                if self._missing.get(target):
+                    self.targets.require_same_data(target)
+                self._planned[target] = self.targets.plan(target)
+                jobs = self._announce(target, self._planned[target])
+                if not self.missing_manifests(target):
+                    remember_use(target, jobs)
+        return [job.slot for job in self._planned[target]]
+
+    def sweep(self) -> Slot:
+        with _refusals():
+            job = sweep_job(self.targets)
+            write_specs([job])
+        _say(f"To remove: the files of {len(job.values['unused'])} unused jobs.")
+        return job.slot
 
     def summaries(self) -> str:
         """Of the targets that this run was asked to make, and that are complete."""
         folders = [
-            self._folder / last[0].values["folder"]
-            for target, last in self._planned.items()
-            if self._executing and target != CLEAN and (self._folder / last[0].output).exists()
+            self._folder / RESULTS / target
+            for target, (publish, *_) in self._planned.items()
+            if self._lock.is_locked and (self._folder / publish.output).exists()
         ]
         return "".join(
             f"\n{(folder / 'summary.txt').read_text('utf-8').rstrip()}\n\n"
@@ -54,51 +86,26 @@ class WorkflowRun:
             for folder in folders
         )
 
-    def _take_folder(self) -> None:
-        """The system lets go of this lock when the process ends, however it ends."""
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            raise UserError(
-                f"Another run is working in {self._folder}. Wait for it to end, or stop it."
-            ) from None
-        sweep_partial_files()
-
-    def _last_jobs(self, target: str) -> list[Job]:
-        if target not in self._indexing:
-            manifests = self.targets.manifests(target)
-            self._indexing[target] = [job for job in manifests if not job.output.exists()]
-            self._announce(target, self._indexing[target])
-        indexing = self._indexing[target]
-        if target not in self._planned and all(job.output.exists() for job in indexing):
-            self._planned[target] = self._plan(target)
-        return indexing + self._planned.get(target, [])
-
-    def _plan(self, target: str) -> list[Job]:
-        last = self.targets.plan(target)
-        # This job's output is only a stamp: it counts while what the job did still holds.
-        done = last[0].values
-        if target == CLEAN or not is_published(Path(done["folder"]), done["edition"]):
-            shutil.rmtree(last[0].output, ignore_errors=True)
-        self.targets.remember(target, self._announce(target, last))
-        return last
-
     def _announce(self, target: str, last: list[Job]) -> list[Job]:
-        jobs = ancestry(last)
-        write_specs(jobs, self.study.resources)
-        if target == CLEAN and last:
-            _say(f"To remove: the files of {len(last[0].values['unused'])} unused jobs.")
-        elif coming := unfinished(last):
+        jobs, resources = ancestry(last), self.study.resources
+        write_specs(jobs, resources.memory_factor, resources.time_factor)
+        if coming := unfinished(last):
+            self.outdated.add(target)
             _say(explain(target, coming))
+        if coming or not outdated_mark(target).exists():
+            write_text(outdated_mark(target), f"{time.time_ns()}\n")
         return jobs
 
 
-def link_package() -> None:
-    """Lets a conda environment import sedflow, and nothing else that is installed beside it."""
-    if LINKED_PACKAGE.resolve() != PACKAGE:
-        LINKED_PACKAGE.parent.mkdir(parents=True, exist_ok=True)
-        LINKED_PACKAGE.unlink(missing_ok=True)
-        LINKED_PACKAGE.symlink_to(PACKAGE)
+@contextmanager
+def _refusals() -> Iterator[None]:
+    """Print a user's mistake here, since after a checkpoint Snakemake would drop the message."""
+    try:
+        with plain_errors():
+            yield
+    except SystemExit as refusal:
+        _say(str(refusal))
+        raise SystemExit(1) from None
 
 
 def _say(text: str) -> None:

@@ -1,24 +1,24 @@
 """What each target of a study needs."""
 
-from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
+from itertools import count
 
+from sedflow.config.mistakes import unknown
 from sedflow.config.schema import Study
 from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
-from sedflow.core.places import CACHE, RESULTS
-from sedflow.engine.cache import Slot, planned_slots
-from sedflow.engine.jobs import Identified, Inside, Job, ancestry
-from sedflow.io.files import read_json, write_json
-from sedflow.plan.archive import archive_job
+from sedflow.core.places import RESULTS
+from sedflow.engine.jobs import Identified, Inside, Job
+from sedflow.engine.publishing import is_published
+from sedflow.plan.archive import archive_job, check_archive
 from sedflow.plan.dataset import DatasetPlan, manifest_job
-from sedflow.plan.experiment import ExperimentPlan
-
-CLEAN = "clean"
-KEPT_STAGES = ("assemble", CLEAN)  # no detector is ever removed
+from sedflow.plan.experiment import ExperimentPlan, detector_folders
+from sedflow.plan.sketch import sketch_manifest
 
 
 class Targets:
+    """Each experiment, each of its tables as `<experiment>-<table>`, and each archive."""
+
     def __init__(self, study: Study) -> None:
         self.study = study
         # By target: its experiment, and its table if it is for only one.
@@ -29,79 +29,82 @@ class Targets:
         self.names = [*self._experiments, *study.archives]
         self._manifests: dict[str, Job] = {}
         self._datasets: dict[str, DatasetPlan] = {}
+        self._plans: dict[str, list[Job]] = {}
 
     def manifests(self, target: str) -> list[Job]:
         """These must have run before the rest of the target can be planned."""
-        return [self._manifest(name) for name in self._dataset_names(target)]
+        return [self.manifest(name) for name in self._dataset_names(target)]
+
+    def manifest(self, dataset: str) -> Job:
+        if dataset not in self._manifests:
+            self._manifests[dataset] = manifest_job(self.study.datasets[dataset])
+        return self._manifests[dataset]
+
+    def require_same_data(self, target: str) -> None:
+        """For after the manifests are made, which can take hours."""
+        for name in self._dataset_names(target):
+            if manifest_job(self.study.datasets[name]).slot != self.manifest(name).slot:
+                raise UserError(f"Dataset {name} changed during this run. Run the command again.")
 
     def plan(self, target: str) -> list[Job]:
-        """The target's last jobs. The first of them is the one that publishes, or cleans."""
-        if target == CLEAN:
-            return [Job(CLEAN, "remove unused stage files", {"unused": self._unused()})]
-        if target in self.study.archives:
-            collected = archive_job(target, self.study.archives[target])
-            published = _publish(target, {"": collected / "published"})
-            arguments = {"collected": collected}
-            return [published, Job("verdict", f"check {target}", arguments, after=[published])]
+        """The target's last jobs. The first of them is the one that publishes."""
+        if target not in self._plans:
+            plan = self._archive if target in self.study.archives else self._experiment
+            self._plans[target] = plan(target)
+        return self._plans[target]
+
+    def _experiment(self, target: str) -> list[Job]:
         name, table = self._experiments[target]
         datasets = {each: self._dataset(each) for each in self._dataset_names(target)}
         plan = ExperimentPlan(name, self.study, datasets)
         return [_publish(target, plan.everything() if table is None else plan.one_table(table))]
 
-    def remember(self, target: str, jobs: list[Job]) -> None:
-        """For `clean`, which can't plan a target whose data has changed or is out of reach."""
-        slots = [list(job.slot) for job in jobs]
-        if slots != _remembered(target):
-            write_json(_memory(target), slots)
+    def _archive(self, name: str) -> list[Job]:
+        experiment, folder = self._origin_of_detector(name)
+        # The experiment is published too, so that the folder that the archive names is current.
+        earlier = self.plan(experiment) if experiment else []
+        trained = earlier[0].arguments["sources"][folder] if earlier else None
+        collected = archive_job(name, self.study.archives[name], trained)
+        published = _publish(name, {"": collected / "published"})
+        arguments, after = {"collected": collected}, {"published": [published, *earlier]}
+        return [published, Job("refuse_bad_files", f"check {name}", arguments, after), *earlier]
+
+    def _origin_of_detector(self, name: str) -> tuple[str | None, str]:
+        """The experiment that trains an archive's detector, if any, and its folder there."""
+        archive, results = self.study.archives[name], RESULTS.resolve()
+        path = archive.detector.resolve()
+        below = path.relative_to(results).as_posix() if path.is_relative_to(results) else ""
+        experiment, _, folder = below.partition("/")
+        is_trained_here = experiment in self.study.experiments and folder.startswith("detectors/")
+        check_archive(name, archive, is_trained_here)
+        if not is_trained_here:
+            return None, ""
+        if folder not in (made := detector_folders(self.study.experiments[experiment])):
+            known = [f"{RESULTS / experiment / each}" for each in made]
+            raise UserError(f"Archive {name}: {unknown('detector', RESULTS / below, known)}")
+        return experiment, folder
 
     def _dataset_names(self, target: str) -> tuple[str, ...]:
-        if target not in self._experiments:
-            return ()
-        return self.study.experiments[self._experiments[target][0]].datasets
-
-    def _manifest(self, name: str) -> Job:
-        if name not in self._manifests:
-            self._manifests[name] = manifest_job(self.study.datasets[name])
-        return self._manifests[name]
+        is_archive = target in self.study.archives
+        name = self._origin_of_detector(target)[0] if is_archive else self._experiments[target][0]
+        return self.study.experiments[name].datasets if name else ()
 
     def _dataset(self, name: str) -> DatasetPlan:
         if name not in self._datasets:
-            settings = self.study.datasets[name]
-            self._datasets[name] = DatasetPlan(name, settings, self._manifest(name))
+            settings, job = self.study.datasets[name], self.manifest(name)
+            sketch = None if job.output.exists() else sketch_manifest(settings)
+            self._datasets[name] = DatasetPlan(name, settings, job, sketch)
         return self._datasets[name]
 
-    def _unused(self) -> list[Slot]:
-        used = {slot for target in self.names for slot in self._used_by(target)}
-        for name in self.study.datasets:
-            with suppress(UserError):
-                used |= {job.slot for job in ancestry([self._manifest(name)])}
-        inputs = repr([self.study.datasets, self.study.archives])  # may point into the cache
-        return [
-            slot
-            for slot in planned_slots()
-            if slot not in used and slot.stage not in KEPT_STAGES and slot.digest not in inputs
-        ]
 
-    def _used_by(self, target: str) -> list[Slot]:
-        with suppress(UserError):
-            if all(job.output.exists() for job in self.manifests(target)):
-                return [job.slot for job in ancestry(self.plan(target))]
-        return [Slot(*each) for each in _remembered(target)]
+def repeated(job: Job, still_holds: bool) -> Job:
+    """A job that acts outside the cache: its last run if that still holds, or else a new one."""
+    runs = next(number for number in count() if not replace(job, repeat=number).output.exists())
+    return replace(job, repeat=max(0, runs - still_holds))
 
 
 def _publish(target: str, sources: dict[str, Inside]) -> Job:
-    edition = digest_of({path: [each.job.slot, each.name] for path, each in sources.items()})
-    arguments = {
-        "sources": sources,
-        "folder": RESULTS / target,
-        "edition": Identified(edition, None),
-    }
-    return Job("publish", f"publish {RESULTS / target}", arguments)
-
-
-def _memory(target: str) -> Path:
-    return CACHE / "plans" / f"{target}.json"
-
-
-def _remembered(target: str) -> list[list[str]]:
-    return read_json(_memory(target)) if _memory(target).exists() else []
+    folder = RESULTS / target
+    edition = digest_of({path: [each.job.slot.digest, each.name] for path, each in sources.items()})
+    arguments = {"sources": sources, "folder": folder, "edition": Identified(edition, None)}
+    return repeated(Job("publish", f"publish {folder}", arguments), is_published(folder, edition))

@@ -122,6 +122,3 @@ class TrainingPlan:
             }
             needs |= {"threads": self._resources.training_threads, "gpu": self._resources.gpu}
         return Job(model.stage, title, arguments, **needs)
-
-
-Trainer = TrainingPlan

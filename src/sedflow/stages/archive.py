@@ -4,33 +4,29 @@ from pathlib import Path
 
 from sedflow.core.errors import UserError
 from sedflow.core.phrases import first_lines
-from sedflow.engine.publishing import checksums
 from sedflow.inference.batch import detect_all
 from sedflow.inference.detector import Detector
 from sedflow.io.events import load_events, save_events
 from sedflow.io.files import read_json, write_json, write_text
+from sedflow.io.folders import describe_files
 from sedflow.labels.write import Format, write_events
 
 
 def detect_shard(
     detector: Path,
-    contents: dict[str, str],
     recordings: dict[str, Path],
     threshold: float | None,
     threads: int,
     output: Path,
 ) -> None:
-    """`contents` are the checksums that the detector had when this job was planned."""
     loaded = Detector.load(detector, threads)
-    if checksums(detector) != contents:
-        raise UserError(f"{detector} changed during this run. Run the same command again.")
     events, problems = detect_all(loaded, recordings, threshold)
     save_events(output / "events.json", events)
     write_json(output / "problems.json", problems)
     write_json(output / "top_hz.json", loaded.top_hz)
 
 
-def collect(shards: list[Path], format: Format, output: Path) -> None:
+def collect(shards: list[Path], format: Format, passed_over: list[str], output: Path) -> None:
     found = [pair for shard in shards for pair in load_events(shard / "events.json").items()]
     problems = sorted(each for shard in shards for each in read_json(shard / "problems.json"))
     folder = output / "published"
@@ -40,11 +36,14 @@ def collect(shards: list[Path], format: Format, output: Path) -> None:
     if problems:
         write_text(folder / "problems.txt", "".join(f"{each}\n" for each in problems))
         summary += f"Left out as unreadable: {len(problems):,}. See problems.txt.\n"
+    if passed_over:
+        summary += f"Passed over as not audio: {len(passed_over):,} "
+        summary += f"({describe_files(passed_over)}).\n"
     write_text(folder / "summary.txt", summary)
     write_json(output / "problems.json", problems)
 
 
-def refuse_bad_files(collected: Path, output: Path) -> None:
+def refuse_bad_files(collected: Path) -> None:
     """Runs once the rest is published, so that the run's exit status tells of what is missing."""
     if problems := read_json(collected / "problems.json"):
         raise UserError(f"some files could not be read:\n{first_lines(problems)}")

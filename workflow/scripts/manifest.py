@@ -1,4 +1,4 @@
-from sedflow.datasets.corpora.tut import make_manifest
 from sedflow.engine.runner import run
+from sedflow.stages.manifest import make_manifest
 
 run(make_manifest)

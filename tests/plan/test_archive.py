@@ -3,18 +3,23 @@
 from pathlib import Path
 
 import pytest
-from support.detectors import assert_events, tone_network, write_tones
+from support.detectors import assert_events, tone_network, write_detector, write_tones
+from support.study import Study
 
 from sedflow.cli import main
 from sedflow.config.schema import Archive
 from sedflow.core.errors import UserError
 from sedflow.engine.jobs import ancestry
-from sedflow.engine.publishing import checksums
 from sedflow.labels.read import read_labels
 from sedflow.plan.archive import archive_job
 from sedflow.stages.archive import collect, detect_shard, refuse_bad_files
 
 SCENE = [(0.2, 0.6, "low")]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_detector(tmp_path / "detector")
 
 
 @pytest.fixture
@@ -30,8 +35,8 @@ def collected(folder, audio, format):
     paths = sorted(audio.rglob("*.wav"), reverse=True)
     for start, shard in enumerate(shards):
         recordings = {path.relative_to(audio).as_posix(): path for path in paths[start::2]}
-        detect_shard(folder, checksums(folder), recordings, None, 1, shard)
-    collect(shards, format, Path("all"))
+        detect_shard(folder, recordings, None, 1, shard)
+    collect(shards, format, ["a.wac"], Path("all"))
     return Path("all")
 
 
@@ -42,7 +47,8 @@ def test_the_shards_add_up_to_the_commands_table(folder, audio):
     assert (result / "published/events.tsv").read_text() == Path("events.tsv").read_text()
     assert "broken.wav" in (result / "published/problems.txt").read_text()
     with pytest.raises(UserError, match=r"broken\.wav"):
-        refuse_bad_files(result, Path("verdict"))
+        refuse_bad_files(result)
+    assert "Passed over as not audio: 1 (a.wac)" in (result / "published/summary.txt").read_text()
 
 
 def test_raven_tables_keep_the_archives_folders(folder, audio):
@@ -51,9 +57,12 @@ def test_raven_tables_keep_the_archives_folders(folder, audio):
     assert_events(events, SCENE)
 
 
-def test_a_detector_that_changed_since_planning_is_refused(folder):
-    with pytest.raises(UserError, match="changed during this run"):
-        detect_shard(folder, {}, {}, None, 1, Path("unused"))
+def test_a_detector_that_the_experiment_does_not_make_is_refused_before_any_job(tmp_path):
+    archive = {"detector": "results/main/detectors/gnm", "audio": "test"}
+    study = Study.of_tones(tmp_path, archives={"field": archive})
+    with pytest.raises(UserError, match="Did you mean `results/main/detectors/gmm`"):
+        study.plan("field")
+    assert not list(tmp_path.glob("results/cache/manifest/*"))
 
 
 def test_only_what_changed_runs_again(folder, audio):

@@ -1,4 +1,0 @@
-use rule job as sweep with:
-    wildcard_constraints:
-        stage="clean",
-    localrule: True

@@ -1,3 +1,0 @@
-use rule job as features with:
-    wildcard_constraints:
-        stage="features",
