@@ -55,7 +55,7 @@ def _defined(statement: ast.stmt) -> list[tuple[str, ast.stmt]]:
 
 def _imports(statement: ast.stmt) -> dict[str, str]:
     """What each name stands for. Imports are always absolute, as ruff bans the other kind."""
-    meanings = {}
+    meanings: dict[str, str] = {}
     for node in ast.walk(statement):
         if isinstance(node, ast.ImportFrom):
             meanings |= {a.asname or a.name: f"{node.module}.{a.name}" for a in node.names}
@@ -81,7 +81,8 @@ def _names(node: ast.AST, is_annotation: bool = False) -> Iterator[tuple[list[st
     """Each name with its attributes, as in `np.fft.rfft`, and whether it is in an annotation."""
     attributes: list[str] = []
     while isinstance(node, ast.Attribute):
-        node, attributes = node.value, [node.attr, *attributes]
+        attributes.insert(0, node.attr)
+        node = node.value
     if isinstance(node, ast.Name):
         yield [node.id, *attributes], is_annotation
     for field, value in ast.iter_fields(node):
