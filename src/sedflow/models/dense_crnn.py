@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from sedflow.models.mean_teacher import RANGE_DB, MeanTeacher, MeanTeacherTask, convolution, pool
 from sedflow.training.augment import mixup, time_shift
 from sedflow.training.data import Data
-from sedflow.training.settings import Widths
+from sedflow.training.settings import NoPatience, Widths
 from sedflow.training.task import Batch, Task, Tensor, adam
 from sedflow.training.windows import stack
 
@@ -17,7 +17,7 @@ class DenseCrnn(MeanTeacher):
     """Each entry of `cells` is a stage, trained with all the earlier ones frozen."""
 
     kind: Literal["dense-crnn"] = "dense-crnn"
-    patience_epochs: None = None  # its learning rate follows a fixed schedule
+    patience_epochs: NoPatience = None
     cells: Widths = (128,)
     layers_per_stage: PositiveInt = 1
     epochs: PositiveInt = 512

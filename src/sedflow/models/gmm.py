@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -15,6 +15,7 @@ from sedflow.training.graph import Graph
 from sedflow.training.settings import Cost, Fit, Fitted
 
 MAX_MIXTURE_FRAMES = 200_000  # more than any class or its absence has in a TUT scene
+MAX_SMOOTHING_FRAMES = 100_000
 IMPOSSIBLE = -1e4  # the log density of a component that is not there
 
 
@@ -23,6 +24,12 @@ class Gmm(Fitted):
     components: PositiveInt = 16
     iterations: PositiveInt = 40
     smoothing_s: PositiveFloat = 1.0
+
+    def adapted(self, features: Features, manifest: Manifest) -> Self:
+        if features.grid.frames_in(self.smoothing_s) > MAX_SMOOTHING_FRAMES:
+            longest_s = MAX_SMOOTHING_FRAMES * features.grid.hop_s
+            raise ValueError(f"`smoothing_s` can be at most {longest_s:g} with these features")
+        return self
 
     def cost(self, features: Features, manifest: Manifest) -> Cost:
         return Cost(minutes=len(manifest.classes))
@@ -53,7 +60,7 @@ class Gmm(Fitted):
                 floor = IMPOSSIBLE if mixture.n_components < self.components else -np.inf
                 densities[:, column, side] = mixture.score_samples(scaled(features)).clip(floor)
             ratios = densities[..., 0] - densities[..., 1]
-            return expit([ratios[start:][:ahead].mean(axis=0) for start in range(len(ratios))])
+            return expit([ratios[start : start + ahead].mean(0) for start in range(len(ratios))])
 
         graph = Graph.chain(
             ("Standardise", {}, scaling),

@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 from sedflow.datasets.manifest import STRONG
 from sedflow.inference.windowing import Windowing
 from sedflow.training.data import Data
-from sedflow.training.settings import Trained, Widths
+from sedflow.training.settings import FrameCount, Trained, Widths
 from sedflow.training.task import Batch, Task, mean_loss
 from sedflow.training.windows import Windows, stack
 
@@ -16,7 +16,7 @@ from sedflow.training.windows import Windows, stack
 class Lstm(Trained):
     kind: Literal["lstm"] = "lstm"
     units: Widths = (32, 32)
-    window_frames: PositiveInt = 25
+    window_frames: FrameCount = 25
     batch_windows: PositiveInt = 64
     patience_epochs: PositiveInt | None = 100
     epochs: PositiveInt = 300

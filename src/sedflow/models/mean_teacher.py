@@ -1,14 +1,14 @@
 """What the DCASE 2020 baseline and Yao's models share: a CRNN with a mean teacher."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from sedflow.datasets.manifest import TRAINING_PARTS, UNLABELLED, Manifest
+from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, UNLABELLED, Manifest
 from sedflow.features.settings import Features
 from sedflow.training.data import Data
 from sedflow.training.mixed import MixedTask
-from sedflow.training.settings import Cost, Share, Trained, Widths, WindowFrames
+from sedflow.training.settings import Cost, Share, Trained, Widths, WindowFrames, require_decibels
 from sedflow.training.task import Tensor
 
 RANGE_DB = 80.0  # the features are floored this far below each window's peak
@@ -35,6 +35,21 @@ class MeanTeacher(Trained):
     def pooling(self) -> int:
         """Input frames to one output frame: the first two blocks each halve time."""
         return 2 ** min(2, len(self.filters))
+
+    def require_features(self, features: Features) -> None:
+        if self.consistency_on == "all":
+            self._require_teachers_features(features)
+
+    def adapted(self, features: Features, manifest: Manifest) -> Self:
+        if self.batch_unlabelled and manifest.part(UNLABELLED):
+            self._require_teachers_features(features)
+        if not self.batch_tagged and not manifest.part(STRONG):
+            raise ValueError("its only labels are tags, so `batch_tagged` must be above 0")
+        return self
+
+    def _require_teachers_features(self, features: Features) -> None:
+        if self.consistency_weight:
+            require_decibels(features, "the mean teacher's noise", "set `consistency_weight` to 0")
 
     def cost(self, features: Features, manifest: Manifest) -> Cost:
         rows = self.batch_strong + self.batch_tagged + self.batch_unlabelled

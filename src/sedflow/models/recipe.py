@@ -15,7 +15,7 @@ from sedflow.models.auto_features import typical_lengths_s
 from sedflow.training.augment import equalise, overlay, pitch_shift
 from sedflow.training.data import Data
 from sedflow.training.mixed import MixedTask
-from sedflow.training.settings import Cost, Trained, WindowFrames
+from sedflow.training.settings import Cost, NoPatience, Trained, WindowFrames, require_decibels
 from sedflow.training.task import Batch
 from sedflow.training.windows import stack
 
@@ -31,7 +31,7 @@ WEIGHT_DECAY = 0.05
 class Recipe(Trained):
     """`window_frames` and `epoch_steps` are chosen from the training data unless they are set."""
 
-    patience_epochs: None = None  # its learning rate follows a fixed schedule
+    patience_epochs: NoPatience = None
     window_frames: WindowFrames | None = None
     epoch_steps: PositiveInt | None = None
     epochs: PositiveInt = 20
@@ -46,7 +46,13 @@ class Recipe(Trained):
         assert self.window_frames is not None
         return self.window_frames
 
+    def require_features(self, features: Features) -> None:
+        if self.augment:
+            require_decibels(features, "the model's augmentation", "set its `augment` to false")
+
     def adapted(self, features: Features, manifest: Manifest) -> Self:
+        if manifest.part(UNLABELLED):
+            require_decibels(features, "the mean teacher's noise", "leave out the unlabelled audio")
         durations_s = [each.duration_s for each in manifest.part(*TRAINING_PARTS)]
         frames_in = features.grid.frames_in
         # Room for the longest class, but no more than the recordings hold.

@@ -11,14 +11,14 @@ from sedflow.core.blocks import even_pieces
 from sedflow.inference.windowing import Windowing
 from sedflow.models.classifier import Classifier, ClassifierTask, Piece
 from sedflow.training.data import Data
-from sedflow.training.settings import Widths
+from sedflow.training.settings import FrameCount, Widths
 from sedflow.training.task import Batch, Task, adam, mean_loss
 
 
 class Rnn(Classifier):
     kind: Literal["rnn"] = "rnn"
     units: Widths = (54, 54, 54)
-    sequence_frames: PositiveInt = 100  # longer events are cut into pieces
+    sequence_frames: FrameCount = 100  # longer events are cut into pieces
     batch_rows: PositiveInt = 16
 
     labels_segments = True

@@ -4,9 +4,11 @@ from functools import cache, cached_property
 from importlib.metadata import version
 
 from sedflow.config.schema import Study
+from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS
-from sedflow.decoding.settings import SegmentDecoder, TunedDecoder
+from sedflow.decoding.settings import SegmentDecoder, ThresholdDecoder, TunedDecoder
 from sedflow.engine.jobs import Job
+from sedflow.plan.dataset import by_content
 from sedflow.plan.training import MemberPlan, TrainingPlan, members_of
 
 
@@ -30,6 +32,7 @@ class SystemPlan:
             for member in members_of(each, study.systems[each], self.data)
         ]
         self.members = list({(m.features, m.model): m for m in members}.values())
+        self._check_decoder()
 
     def trained(self, part: str, stop_on_test_fold: bool = False) -> list[Job]:
         return [job for m in self.members for job in self._trained(m, part, stop_on_test_fold)]
@@ -54,19 +57,28 @@ class SystemPlan:
             "dataset": self.data.name,
             "seed": self.trainer.seed,
             "final": self.system.final,
-            "models": [member.model for member in self.members],
+            "models": [member.model.identity for member in self.members],
             "training_data": manifest.identity,
         }
         arguments = {
             "decoder": self.system.decoder,
             "manifest": manifest,
-            "features": [member.features for member in self.members],
+            "features": [by_content(member.features) for member in self.members],
             "networks": [self._networks(member, None) for member in self.members],
             "activity": self._activity,
             "tuning": self._tuning(),
             "provenance": provenance,
         }
         return Job("assemble", f"assemble {self.name} {self.trainer.where()}", arguments)
+
+    def _check_decoder(self) -> None:
+        decoder, classes = self.system.decoder, self.data.manifest.classes
+        given = decoder.median_frames if isinstance(decoder, ThresholdDecoder) else None
+        if isinstance(given, dict) and set(given) != set(classes):
+            raise UserError(
+                f"`median_frames` of system {self.name} names {', '.join(given) or 'no class'}. It "
+                f"must name exactly the classes of dataset {self.data.name}: {', '.join(classes)}."
+            )
 
     def _where(self, part: str | None, stop_on_test_fold: bool) -> str:
         details = ["cross-validation" if part == STRONG else part or "detector"]

@@ -31,7 +31,11 @@ def members_of(name: str, system: System, data: DatasetPlan) -> list[MemberPlan]
     features = data.at_own_rate(system.features or auto_features(data.manifest), name)
     if features.binaural:
         _require_stereo(name, data)
-    model = system.model.adapted(features, data.manifest)
+    try:
+        system.model.require_features(features)
+        model = system.model.adapted(features, data.manifest)
+    except ValueError as error:
+        raise UserError(f"System {name} can't train on dataset {data.name}: {error}.") from None
     if not system.per_channel or len(features.channels) == 1:
         return [MemberPlan(name, features, model)]
     return [
@@ -100,7 +104,7 @@ class TrainingPlan:
         details = [" ".join(split.name for split in splits)]
         details += ["stopped on the test fold"] * (splits[0].stop_on == "test-fold")
         arguments: dict[str, Any] = {
-            "model": model,
+            "model": Identified(model, model.identity),
             "manifest": data.view([], labelled=member.model.learns_from),
             "stores": data.stores(member.features, member.model.learns_from, member.name),
             "splits": splits,
@@ -121,4 +125,4 @@ class TrainingPlan:
                 "gpu": Identified(self._resources.gpu, None),
             }
             needs |= {"threads": self._resources.training_threads, "gpu": self._resources.gpu}
-        return Job(model.stage, title, arguments, **needs)
+        return Job(model.stage, title, arguments, watched=model.files, **needs)

@@ -1,16 +1,20 @@
-"""The export stage: trained networks as float32 ONNX files."""
+"""The export stage: trained networks as float32 ONNX files, each checked against its network."""
 
 import shutil
 from pathlib import Path
 
 from sedflow.training.export import to_onnx
 from sedflow.training.graph import Graph
+from sedflow.training.probes import check_export
 
 
 def export(trained: list[Path], output: Path) -> None:
     for job in trained:
-        for saved in job.glob("*/network-*.npz"):
-            folder = output / saved.parent.name
+        for network in job.glob("*/network-*.probes"):
+            graph, converted = network.with_suffix(".npz"), network.with_suffix(".onnx")
+            onnx = to_onnx(Graph.load(graph)) if graph.exists() else converted.read_bytes()
+            check_export(onnx, network)
+            folder = output / network.parent.name
             folder.mkdir(exist_ok=True)
-            (folder / f"{saved.stem}.onnx").write_bytes(to_onnx(Graph.load(saved)))
-            shutil.copyfile(saved.with_name("windowing.json"), folder / "windowing.json")
+            (folder / converted.name).write_bytes(onnx)
+            shutil.copyfile(network.with_name("windowing.json"), folder / "windowing.json")

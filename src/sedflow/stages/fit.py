@@ -8,7 +8,8 @@ from sedflow.io.files import write_json
 from sedflow.io.store import Store
 from sedflow.models import Model
 from sedflow.training.data import Data
-from sedflow.training.settings import Fitted
+from sedflow.training.probes import probe_windows, save_probes
+from sedflow.training.settings import Fit, Fitted
 
 
 def fit(
@@ -18,6 +19,11 @@ def fit(
     dataset, store = Manifest.load(manifest), Store(*stores)
     for split in splits:
         data = Data.of_parts(split.allowed(dataset), model.learns_from, dataset, store)
-        fitted, folder = model.fit(data, seed), output / split.name
-        fitted.graph.save(folder / "network-1.npz")
-        write_json(folder / "windowing.json", fitted.windowing.model_dump())
+        _save(model.fit(data, seed % 2**32), data, output / split.name / "network-1.npz")
+
+
+def _save(fitted: Fit, data: Data, path: Path) -> None:
+    fitted.graph.save(path)
+    windows = probe_windows(data, fitted.windowing)
+    save_probes(path, windows, lambda window: {"frames": fitted.scores(window)})
+    write_json(path.with_name("windowing.json"), fitted.windowing.model_dump())

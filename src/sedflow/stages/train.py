@@ -40,7 +40,7 @@ def train(
             training, stopping = split.divide(dataset, seed)
             data = Data.of_parts(training, model.learns_from, dataset, store)
             held_out = Data(stopping, dataset, store)
-            task = model.task(data, seed * 1000 + (split.fold or 0))
+            task = model.task(data, (seed * 1000 + (split.fold or 0)) % 2**32)
             if epochs_from:
                 summaries = (path for job in epochs_from for path in job.glob("*/summary.json"))
                 task.epochs = round(mean(read_json(path)["best_epoch"] for path in summaries))

@@ -54,17 +54,29 @@ class Graph(NamedTuple):
     @classmethod
     def of(cls, network: Any) -> "Graph":
         """From a functional Keras model."""
+        nodes = [
+            node for _, nodes in sorted(network._nodes_by_depth.items())[::-1] for node in nodes
+        ]
+        first = _maker(network.inputs[0])
+        layers = sorted(map(_describe, nodes), key=lambda each: each.name != first)
+        return cls(layers, {head: _maker(tensor) for head, tensor in network.output.items()})
 
-        def maker(tensor: Any) -> str:
-            return tensor._keras_history.operation.name
 
-        def describe(layer: Any) -> Layer:
-            inputs = layer.input if isinstance(layer.input, list) else [layer.input]
-            weights = {each.name: np.array(each.numpy()) for each in layer.weights}
-            names = [maker(each) for each in inputs]
-            return Layer(layer.name, type(layer).__name__, names, layer.get_config(), weights)
+def _maker(tensor: Any) -> str:
+    """The layer's name, and the number of the call if it is called more than once."""
+    layer, call, _ = tensor._keras_history
+    return f"{layer.name}#{call}" if call else layer.name
 
-        layers = sorted(
-            map(describe, network.layers), key=lambda each: each.name != maker(network.inputs[0])
-        )
-        return cls(layers, {head: maker(tensor) for head, tensor in network.output.items()})
+
+def _describe(node: Any) -> Layer:
+    """A user's layer or a bare operation keeps its module's name, so no converter takes it."""
+    layer, kind = node.operation, type(node.operation)
+    name, inputs = _maker(node.outputs[0]), [_maker(each) for each in node.input_tensors]
+    if not kind.__module__.startswith(("keras.src.layers.", "sedflow.")):
+        return Layer(name, f"{kind.__module__}.{kind.__name__}", inputs, {}, {})
+    arguments = {f"call {key}": value for key, value in node.arguments.kwargs.items()}
+    arguments |= {"call arguments": len(node.arguments.args) > 1}
+    ranks = {each.ndim for each in node.input_tensors}
+    options = layer.get_config() | arguments | {"rank": ranks.pop() if len(ranks) == 1 else None}
+    weights = {each.name: np.array(each.numpy()) for each in layer.weights}
+    return Layer(name, kind.__name__, inputs, options, weights)

@@ -15,8 +15,8 @@ from sedflow.io.files import write_json
 from sedflow.io.tsv import write_tsv
 from sedflow.training.checkpoint import Checkpoint, read_variables, write_variables
 from sedflow.training.data import Data
-from sedflow.training.graph import Graph
 from sedflow.training.learner import Learner
+from sedflow.training.saving import save_network
 from sedflow.training.task import Task
 
 # The first epoch is always saved and reported. Saving every short epoch would flood the disk.
@@ -42,7 +42,7 @@ def run_training(task: Task, learner: Learner, held_out: Data | None, folder: Pa
     epochs.report()
     if held_out:
         learner.networks[0].set_weights(checkpoint.best)
-        Graph.of(learner.networks[0]).save(folder / "network-1.npz")
+        save_network(task, learner.networks[0], folder / "network-1.keras")
     write_json(folder / "windowing.json", task.windowing.model_dump())
     summary = {"epochs": len(checkpoint.curve), "best_epoch": checkpoint.best_epoch}
     write_json(folder / "summary.json", summary | {"epoch_steps": task.epoch_steps})
@@ -95,7 +95,7 @@ class Epochs(keras.callbacks.Callback):
             if self.checkpoint.best_epoch == epoch:
                 self.checkpoint.best = read_variables(network.weights)
         elif epoch in (kept := self.task.kept_epochs()):
-            Graph.of(network).save(self.folder / f"network-{kept.index(epoch) + 1}.npz")
+            save_network(self.task, network, self.folder / f"network-{kept.index(epoch) + 1}.keras")
 
     def report(self) -> None:
         """Whole lines, as several jobs share the screen and each has a log."""

@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from sedflow.core.settings import Settings
 from sedflow.datasets.manifest import STRONG, Manifest
@@ -18,8 +19,31 @@ if TYPE_CHECKING:
     from sedflow.training.task import Task
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+FrameCount = Annotated[int, Field(ge=1, le=1_000_000)]
 WindowFrames = Annotated[int, Field(ge=16, le=100_000, multiple_of=4)]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+
+
+def _no_patience(value: Any) -> None:
+    if value is not None:
+        raise ValueError(
+            "this model can't stop early, as its learning rate falls on a fixed schedule that "
+            "ends with the last epoch. Remove this key, and lower `epochs` for a shorter training"
+        )
+
+
+NoPatience = Annotated[None, BeforeValidator(_no_patience)]
+
+
+def require_decibels(features: Features, reason: str, other_cure: str) -> None:
+    """`reason` names what treats every value as a level, such as an augmentation."""
+    extras = [f"`{key}`" for key in ("cepstra", "deltas", "tdoa") if getattr(features, key, None)]
+    if features.kind != "mel" or extras:
+        found = f"have {' and '.join(extras)}" if extras else f"are of kind `{features.kind}`"
+        raise ValueError(
+            f"{reason} needs levels in decibels, but these features {found}. Use `features: auto`, "
+            f"or `kind: mel` without cepstra, deltas or tdoa; or else {other_cure}"
+        )
 
 
 class Cost(NamedTuple):
@@ -46,8 +70,24 @@ class AnyModel(Settings):
         """What tells its training job from the system's others, beside the fold and the seed."""
         return []
 
+    @property
+    def files(self) -> list[Path]:
+        """The user's files that it reads."""
+        return []
+
+    @property
+    def identity(self) -> Self:
+        """What a digest takes: the settings, with the content of any file in place of its path."""
+        return self
+
+    def require_features(self, features: Features) -> None:
+        """Raise `ValueError`, with the cure, for features that it can't learn from."""
+
     def adapted(self, features: Features, manifest: Manifest) -> Self:
-        """A copy with every setting filled in that is left to the training data."""
+        """A copy with every setting filled in that is left to the training data.
+
+        Raises `ValueError`, with the cure, for data that it can't learn from.
+        """
         return self
 
     def cost(self, features: Features, manifest: Manifest) -> Cost:

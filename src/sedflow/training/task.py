@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from sedflow.inference.windowing import Windowing
 from sedflow.training.data import Data
+from sedflow.training.graph import Graph
 from sedflow.training.settings import Trained
 
 Batch = dict[str, np.ndarray]
@@ -63,6 +66,26 @@ class Task(ABC, Generic[AnyTrained]):
     def kept_epochs(self) -> list[int]:
         """After which epochs the network is kept, unless early stopping chooses."""
         return [self.epochs]
+
+    def checked(self) -> AbstractContextManager:
+        """Surrounds the training, for a network that must be examined first."""
+        return nullcontext()
+
+    def scores(self, network: Any, window: np.ndarray) -> dict[str, np.ndarray]:
+        """The network's outputs for (frames, width) of any length, as detection should get them."""
+        from keras import ops
+
+        features, *masks = network.inputs
+        by_frame = features.ndim == 2
+        mask = np.ones((1, len(window) // self.windowing.pooling, 1), np.float32)
+        network.input_spec = None  # which holds the length of the training windows
+        outputs = network([window if by_frame else window[None], *[mask] * len(masks)])
+        return {key: ops.convert_to_numpy(x if by_frame else x[0]) for key, x in outputs.items()}
+
+    def save(self, network: Any, path: Path) -> None:
+        """Write the `.keras` file, and beside it what the export stage reads."""
+        network.save(path)
+        Graph.of(network).save(path.with_suffix(".npz"))
 
     def random(self, *key: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *key])

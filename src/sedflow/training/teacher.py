@@ -1,5 +1,6 @@
 """The loss of a window model, with a mean teacher for the windows that have no labels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import keras
@@ -51,6 +52,8 @@ class WindowLoss:
     strong: int
     tagged: int
     consistency_from: int = 0  # the first row on which student and teacher should agree
+    frame_loss: Callable[..., Tensor] | None = None  # in place of the cross-entropy of the frames
+    pools_tags: bool = False  # whether to make tags of the scores, for a network that gives none
 
     def __call__(
         self,
@@ -63,8 +66,13 @@ class WindowLoss:
         if teacher is not None:
             teacher.follow(student, batch["decay"][0])
         outputs = student(inputs, training=training)
+        if self.pools_tags:
+            outputs = outputs | {"tags": linear_softmax(outputs["frames"], batch["weights"])}
 
         def error(head: str, weights: str, rows: slice) -> Tensor:
+            if head == "frames" and self.frame_loss:
+                given = (each[rows] for each in (batch[head], outputs[head], batch[weights]))
+                return masked_loss(self.frame_loss, *given)
             errors = ops.binary_crossentropy(batch[head][rows], outputs[head][rows])
             return weighted_mean(errors, batch[weights][rows])
 
@@ -84,3 +92,19 @@ class WindowLoss:
             disagreement += ops.mean(squares.get("tags", 0.0))
             loss += batch["consistency"][0] * disagreement
         return loss
+
+
+def linear_softmax(scores: Tensor, weights: Tensor) -> Tensor:
+    """A window's tags: the mean of its scores, each weighted by itself."""
+    shares = scores * weights
+    return ops.sum(scores * shares, 1, keepdims=True) / (ops.sum(shares, 1, keepdims=True) + 1e-7)
+
+
+def masked_loss(
+    loss: Callable[..., Tensor], labels: Tensor, scores: Tensor, weights: Tensor
+) -> Tensor:
+    """Padding is shown to `loss` as rightly scored silence, so that it teaches nothing."""
+    errors = loss(labels * weights, ops.where(weights > 0, scores, 1e-6))
+    if len(errors.shape) < 2 or errors.shape[1] != scores.shape[1]:
+        return ops.mean(errors)
+    return weighted_mean(errors if len(errors.shape) == 3 else errors[..., None], weights)

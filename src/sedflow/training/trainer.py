@@ -20,7 +20,8 @@ class Trainer:
         self.signature: Any = None
 
     def train(self, task: Task, held_out: Data | None, earlier: Graph | None, folder: Path) -> None:
-        run_training(task, self.prepare(task, earlier), held_out, folder)
+        with task.checked():
+            run_training(task, self.prepare(task, earlier), held_out, folder)
 
     def prepare(self, task: Task, earlier: Graph | None = None) -> Learner:
         """A compiled learner at its starting point, with the weights of any earlier stage."""
@@ -40,10 +41,13 @@ class Trainer:
         signature = (task.signature, task.epochs)
         if self.learner is None or signature != self.signature:
             self.learner, self.signature = fresh, signature
-            # On a CPU, TensorFlow's own kernels beat XLA's at convolutions and large products.
-            compiles = task.compiles or self.gpu or keras.backend.backend() == "jax"
+            on_jax = keras.backend.backend() == "jax"
             fresh.compile(
-                task.optimizer(), jit_compile=compiles, steps_per_execution=task.steps_per_call
+                task.optimizer(),
+                # On a CPU, TensorFlow's own kernels beat XLA's at convolutions and large products.
+                jit_compile=task.compiles or self.gpu or on_jax,
+                # On JAX, `test_on_batch` fails with more than one.
+                steps_per_execution=1 if on_jax else task.steps_per_call,
             )
             fresh.optimizer.build(fresh.trainable_variables)
             self.optimizer_start = read_variables(fresh.optimizer.variables)

@@ -16,6 +16,7 @@ def class_scores(frames: Tensor, classes: int, name: str, activation: str = "sig
     return dense(frames)
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class AttentionPool(keras.Layer):
     """Averages frame scores over time, weighted by a softmax over classes or over time.
 
@@ -23,7 +24,7 @@ class AttentionPool(keras.Layer):
     """
 
     def __init__(self, over: str, **options: Any) -> None:
-        super().__init__(dtype="float32", **options)
+        super().__init__(**options | {"dtype": "float32"})
         self.over = over
 
     def call(self, inputs: list[Tensor]) -> Tensor:

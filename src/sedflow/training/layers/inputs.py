@@ -9,11 +9,12 @@ from keras import ops
 from sedflow.training.task import Tensor
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class Standardise(keras.Layer):
     """Scales each feature, after flooring a window `range_db` below its peak if that is given."""
 
-    def __init__(self, range_db: float | None = None) -> None:
-        super().__init__(name="standardise", dtype="float32")
+    def __init__(self, range_db: float | None = None, **options: Any) -> None:
+        super().__init__(**options | {"name": "standardise", "dtype": "float32"})
         self.range_db = range_db
 
     def build(self, shape: tuple[int, ...]) -> None:
@@ -27,6 +28,7 @@ class Standardise(keras.Layer):
         return (features - self.mean) * (1 / self.deviation)
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class Spectrogram(keras.Layer):
     """From (batch, frames, bands) to (batch, bands, frames, a moving average for each scale).
 
@@ -46,6 +48,7 @@ class Spectrogram(keras.Layer):
         return ops.concatenate(planes, axis=-1)
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class Contrast(keras.Layer):
     """Adds a channel: each band's excess over its quietest stretch in the window."""
 
@@ -61,6 +64,7 @@ class Contrast(keras.Layer):
         )
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class Frames(keras.Layer):
     """From a spectrogram back to (batch, frames, values), by averaging or flattening its bands."""
 

@@ -37,6 +37,7 @@ def moments(spectrogram: Tensor) -> tuple[Tensor, Callable[..., Tensor]]:
     ), gradient
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class BatchNorm(keras.Layer):
     def __init__(self, momentum: float = 0.9, **options: Any) -> None:
         super().__init__(**options)
@@ -70,6 +71,7 @@ class BatchNorm(keras.Layer):
         return shape
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class GatedNorm(BatchNorm):
     """With x the batch-normalised spectrogram: (x @ kernel + bias) * sigmoid(x)."""
 
@@ -87,6 +89,7 @@ class GatedNorm(BatchNorm):
         return half * (1 + ops.tanh(pointwise(spectrogram, ops.diag(scale / 2), shift / 2)))
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class Dropout(keras.Layer):
     """One mask for the whole batch, so few random numbers are drawn. Off in a frozen layer."""
 
@@ -116,6 +119,7 @@ def mish(values: Tensor) -> tuple[Tensor, Callable[..., Tensor]]:
     return values * gate, gradient
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class Mish(keras.Layer):
     def call(self, values: Tensor) -> Tensor:
         return mish(values)

@@ -9,6 +9,7 @@ from sedflow.training.layers.loops import gru_states, relu_states
 from sedflow.training.task import Tensor
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class BiGru(keras.Layer):
     """A bidirectional GRU whose two directions share one loop. Gates: update, reset, new."""
 
@@ -38,6 +39,7 @@ class BiGru(keras.Layer):
         return (*shape[:-1], 2 * self.units)
 
 
+@keras.saving.register_keras_serializable("sedflow")
 class PackedRnn(keras.Layer):
     """A plain ReLU RNN over rows of sequences laid end to end, so that none needs padding.
 
@@ -45,7 +47,7 @@ class PackedRnn(keras.Layer):
     """
 
     def __init__(self, units: int, deviation: float, **options: Any) -> None:
-        super().__init__(dtype="float32", **options)
+        super().__init__(**options | {"dtype": "float32"})
         self.units = units
         self.deviation = deviation
 

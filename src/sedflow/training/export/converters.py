@@ -2,42 +2,45 @@
 
 Keras's own export takes seconds, needs TensorFlow, and leaves recurrent layers as slow loops.
 These use ONNX's native operators, and keep spectrograms as (batch, channels, bands, frames).
+A converter pops each option that it honours, and `to_onnx` refuses any that is left.
 """
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
+from sedflow.training.export.builder import Builder
 from sedflow.training.graph import Layer
 
 
-class Builder:
-    """`builder.Relu(x)` adds that operator and returns its output's name."""
+class NotCovered(Exception):
+    """No converter reproduces a layer with these options."""
 
-    def __init__(self) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
 
-    def __getattr__(self, operator: str) -> Callable[..., str]:
-        def add(*inputs: Any, **attributes: Any) -> str:
-            names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-            output = f"{operator}{len(self.nodes)}"
-            self.nodes.append(helper.make_node(operator, names, [output], **attributes))
-            return output
+def _require(layer: Layer, key: str, *allowed: Any) -> Any:
+    """An option that is not given counts as the first allowed value."""
+    if (value := layer.options.pop(key, allowed[0])) not in allowed:
+        raise NotCovered(f"{key}={value}")
+    return value
 
-        return add
 
-    def _constant(self, value: Any) -> str:
-        array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+def _last_axis(layer: Layer) -> int:
+    """Where Keras's last axis lies."""
+    return 1 if _require(layer, "rank", 3, 2, 4) == 4 else 2
+
+
+def activate(b: Builder, layer: Layer, x: str) -> str:
+    name = _require(layer, "activation", "linear", "relu", "sigmoid", "tanh", "softmax")
+    if name == "softmax":
+        return b.Softmax(x, axis=_last_axis(layer))
+    return x if name == "linear" else getattr(b, name.capitalize())(x)
 
 
 def standardise(b: Builder, layer: Layer, x: str) -> str:
-    if range_db := layer.options.get("range_db"):
+    if range_db := layer.options.pop("range_db", None):
         x = b.Max(x, b.Sub(b.ReduceMax(x, [1, 2]), range_db))
     return b.Div(b.Sub(x, layer.weights["mean"]), layer.weights["deviation"])
 
@@ -46,32 +49,58 @@ def spectrogram(b: Builder, layer: Layer, x: str) -> str:
     x = b.Unsqueeze(b.Transpose(x, perm=[0, 2, 1]), [1])
     planes = [
         b.AveragePool(x, kernel_shape=[1, n], pads=[0, n // 2, 0, n // 2]) if n > 1 else x
-        for n in layer.options.get("scales", [1])
+        for n in layer.options.pop("scales", [1])
     ]
     return b.Concat(*planes, axis=1)
 
 
 def contrast(b: Builder, layer: Layer, x: str) -> str:
-    size = [1, layer.options["stretch_frames"]]
+    size = [1, layer.options.pop("stretch_frames")]
     floor = b.ReduceMin(b.AveragePool(x, kernel_shape=size, strides=size), [3])
     return b.Concat(x, b.Sub(x, floor), axis=1)
 
 
 def frames(b: Builder, layer: Layer, x: str) -> str:
-    if layer.options["average"]:
+    if layer.options.pop("average"):
         return b.Transpose(b.ReduceMean(x, [2], keepdims=0), perm=[0, 2, 1])
     return b.Reshape(b.Transpose(x, perm=[0, 3, 2, 1]), [0, 0, -1])
+
+
+def _sliding(layer: Layer, extent: Any) -> dict[str, Any]:
+    """The strides and padding of a kernel that spans `extent` bands and frames."""
+    strides = layer.options.pop("strides")
+    if _require(layer, "padding", "valid", "same") == "valid":
+        return {"strides": strides}
+    if max(strides) == 1:
+        return {"pads": [(size - 1) // 2 for size in extent] + [size // 2 for size in extent]}
+    if any(size < stride for size, stride in zip(extent, strides, strict=True)):
+        raise NotCovered("`same` padding with strides longer than the kernel")
+    return {"strides": strides, "auto_pad": "SAME_UPPER"}
 
 
 def convolution(b: Builder, layer: Layer, x: str) -> str:
     kernel = layer.weights["kernel"].transpose(3, 2, 0, 1)
     bias = layer.weights.get("bias", np.zeros(len(kernel)))
-    return b.Conv(x, kernel, bias, pads=[size // 2 for size in kernel.shape[2:]] * 2)
+    dilations, groups = layer.options.pop("dilation_rate"), layer.options.pop("groups")
+    extent = ((np.array(kernel.shape[2:]) - 1) * dilations + 1).tolist()
+    x = b.Conv(x, kernel, bias, dilations=dilations, group=groups, **_sliding(layer, extent))
+    return activate(b, layer, x)
 
 
 def pool(b: Builder, layer: Layer, x: str) -> str:
     operator = b.MaxPool if layer.kind == "MaxPooling2D" else b.AveragePool
-    return operator(x, kernel_shape=layer.options["pool_size"], strides=layer.options["strides"])
+    size = layer.options.pop("pool_size")
+    return operator(x, kernel_shape=size, **_sliding(layer, size))
+
+
+def concatenate(b: Builder, layer: Layer, *parts: str) -> str:
+    _require(layer, "axis", -1)
+    return b.Concat(*parts, axis=_last_axis(layer))
+
+
+def add(b: Builder, layer: Layer, *parts: str) -> str:
+    _last_axis(layer)  # refuses parts of different ranks
+    return reduce(b.Add, parts)
 
 
 def batch_norm(b: Builder, layer: Layer, x: str) -> str:
@@ -93,9 +122,10 @@ def mish(b: Builder, layer: Layer, x: str) -> str:
 
 
 def dense(b: Builder, layer: Layer, x: str) -> str:
-    x = b.Add(b.MatMul(x, layer.weights["kernel"]), layer.weights["bias"])
-    activation = layer.options["activation"]
-    return x if activation == "linear" else getattr(b, activation.capitalize())(x)
+    _require(layer, "rank", 3, 2)
+    kernel = layer.weights["kernel"]
+    bias = layer.weights.get("bias", np.zeros(kernel.shape[1]))
+    return activate(b, layer, b.Add(b.MatMul(x, kernel), bias))
 
 
 def _recurrent(
@@ -123,6 +153,11 @@ def packed_rnn(b: Builder, layer: Layer, x: str) -> str:
 
 
 def lstm(b: Builder, layer: Layer, x: str) -> str:
+    for key in ("return_sequences", "use_bias"):
+        _require(layer, key, True)
+    _require(layer, "activation", "tanh")
+    _require(layer, "recurrent_activation", "sigmoid")
+
     def in_onnx_order(key: str) -> np.ndarray:
         into, forget, cell, out = np.split(layer.weights[key], 4, axis=-1)
         return np.concatenate([into, out, forget, cell], axis=-1)[None]
@@ -132,29 +167,36 @@ def lstm(b: Builder, layer: Layer, x: str) -> str:
 
 
 def attention_pool(b: Builder, layer: Layer, scores: str, logits: str) -> str:
-    weights = b.Max(b.Softmax(logits, axis=2 if layer.options["over"] == "classes" else 1), 1e-7)
+    weights = b.Max(
+        b.Softmax(logits, axis=2 if layer.options.pop("over") == "classes" else 1), 1e-7
+    )
     return b.Div(b.ReduceSum(b.Mul(scores, weights), [1]), b.ReduceSum(weights, [1]))
 
 
 def mixture_ratio(b: Builder, layer: Layer, x: str) -> str:
     """The sigmoid of each class's log-likelihood ratio, averaged over the frames ahead."""
     kernel, bias = layer.weights["kernel"], layer.weights["bias"]
-    powers = b.Concat(x, b.Mul(x, x), axis=2)
-    terms = b.Add(b.MatMul(powers, kernel.reshape(len(kernel), -1)), bias.ravel())
+    # In float32, the large terms of a narrow component, such as digital silence's, would cancel.
+    x = b.Cast(x, to=TensorProto.DOUBLE)
+    terms = b.MatMul(
+        b.Concat(x, b.Mul(x, x), axis=2), b.constant(kernel.reshape(len(kernel), -1), np.float64)
+    )
+    terms = b.Cast(b.Add(terms, b.constant(bias.ravel(), np.float64)), to=TensorProto.FLOAT)
     likelihoods = b.ReduceLogSumExp(b.Reshape(terms, [0, 0, *bias.shape]), [4], keepdims=0)
     ratios = b.Transpose(b.MatMul(likelihoods, [1.0, -1.0]), perm=[0, 2, 1])
-    ahead = layer.options["frames"]
+    ahead = layer.options.pop("frames")
     ratios = b.AveragePool(ratios, kernel_shape=[ahead], pads=[0, ahead - 1])
     return b.Sigmoid(b.Transpose(ratios, perm=[0, 2, 1]))
 
 
 CONVERTERS: dict[str, Callable[..., str]] = {
-    "Add": lambda b, layer, first, second: b.Add(first, second),
+    "Activation": activate,
+    "Add": add,
     "AttentionPool": attention_pool,
     "AveragePooling2D": pool,
     "BatchNorm": batch_norm,
     "BiGru": bi_gru,
-    "Concatenate": lambda b, layer, *parts: b.Concat(*parts, axis=2),
+    "Concatenate": concatenate,
     "Contrast": contrast,
     "Conv2D": convolution,
     "Dense": dense,

@@ -1,0 +1,78 @@
+"""The export of any Keras network that takes windows of one length."""
+
+import tempfile
+from bisect import bisect_left
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import onnx
+from tf2onnx.handler import tf_op
+
+from sedflow.inference.windowing import Windowing
+from sedflow.io.runtime import open_session
+from sedflow.training.export import to_onnx
+from sedflow.training.export.builder import OPSET, Builder
+from sedflow.training.export.converters import NotCovered
+from sedflow.training.graph import Graph
+from sedflow.training.probes import TOLERANCE
+
+
+def any_network_to_onnx(network: keras.Model, windowing: Windowing) -> bytes:
+    """As in training, a short window repeats up to the full length. Its scores are cut back."""
+    try:
+        converted = to_onnx(Graph.of(network))
+    except NotCovered:
+        converted = _keras_export(network)
+    inner = onnx.compose.add_prefix(onnx.load_from_string(converted), "network/")
+
+    b = Builder()
+    frames = b.Shape("features", start=1, end=2)
+    whole = b.Gather("features", b.Mod(np.arange(windowing.window_frames), frames), axis=1)
+    b.nodes += [onnx.helper.make_node("Identity", [whole], [inner.graph.input[0].name])]
+    b.nodes += inner.graph.node
+    b.constants += inner.graph.initializer
+    b.opsets = list(inner.opset_import)
+    scored = b.Div(b.Add(frames, windowing.pooling - 1), windowing.pooling)
+    return b.model({"frames": b.Slice(inner.graph.output[0].name, [0], scored, [1])})
+
+
+def first_unexportable(network: keras.Model, window: np.ndarray) -> str:
+    """The name and type of the first layer whose export fails, or gives other values."""
+    steps = [node for depth in sorted(network._nodes_by_depth, reverse=True)[1:]
+             for node in network._nodes_by_depth[depth]]  # fmt: skip
+
+    def fails_by(last: int) -> bool:
+        outputs = [tensor for node in steps[: last + 1] for tensor in node.outputs]
+        with suppress(Exception):
+            start = keras.Model(network.inputs[0], outputs)
+            session = open_session(_keras_export(start))
+            found = session.run(None, {session.get_inputs()[0].name: window[None]})
+            pairs = zip(found, keras.tree.flatten(start(window[None])), strict=True)
+            return not all(np.allclose(*pair, TOLERANCE, TOLERANCE) for pair in pairs)
+        return True
+
+    layer = steps[bisect_left(range(len(steps) - 1), True, key=fails_by)].operation
+    return f"`{layer.name}` ({type(layer).__name__})"
+
+
+@tf_op("Erfc")
+class _Erfc:
+    """TensorFlow's GELU uses 1 - erf(x), for which tf2onnx has no rule."""
+
+    @classmethod
+    def version_9(cls, graph: Any, node: Any, **_: Any) -> None:
+        one = graph.make_const(f"{node.name}/one", np.array(1, np.float32))
+        erf = graph.make_node("Erf", node.input)
+        node.type = "Sub"
+        graph.replace_inputs(node, [one.output[0], erf.output[0]])
+
+
+def _keras_export(network: keras.Model) -> bytes:
+    signature = [keras.InputSpec("float32", network.inputs[0].shape, name="features")]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "network.onnx")
+        network.export(path, "onnx", False, signature, opset_version=OPSET)
+        return path.read_bytes()
