@@ -28,6 +28,7 @@ dependencies:
       - soundfile==0.14.0
       - soxr==1.2.0
       - tensorflow==2.22.1
+      - tf2onnx==1.17.0
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - yt-dlp[default,deno]>=2026.12.12

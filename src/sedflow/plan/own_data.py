@@ -6,7 +6,7 @@ from sedflow.core.digests import digest_of
 from sedflow.datasets.index import fingerprint, list_audio, list_files, passed_over
 from sedflow.datasets.settings import Folder, Soundscapes
 from sedflow.engine.jobs import Identified, Job
-from sedflow.labels.read import TEXT_SUFFIXES
+from sedflow.labels.files import TEXT_SUFFIXES
 from sedflow.plan.manifests import indexing_job
 
 
