@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from support.detectors import (
     FEATURES,
     FRAME_RULE,
@@ -75,6 +76,36 @@ def test_rate_depth_and_channels_change_no_event(detector, tmp_path):
         ("a.mp3", 44_100, 2, "MPEG_LAYER_III"),
     ]:
         assert_events(detector.detect(write_tones(tmp_path / name, SCENE, 5, *form)), expected)
+
+
+@both_decoders
+@pytest.mark.parametrize(
+    ("dtype", "rate", "channels"),
+    [("float64", 16_000, 1), ("int16", 44_100, 2), ("int32", 8000, 3)],
+)
+def test_an_array_gives_the_events_of_its_file(detector, tmp_path, dtype, rate, channels):
+    path = write_tones(tmp_path / "a.wav", SCENE, 5, rate, channels)
+    samples, _ = soundfile.read(path, dtype=dtype)
+    found = detector.detect(samples, sample_rate_hz=rate)
+    assert found == detector.detect(path)
+    assert len(found) >= 2
+    np.testing.assert_array_equal(samples, soundfile.read(path, dtype=dtype)[0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rate", "cause"),
+    [
+        ([np.zeros((2, 16_000))], 16_000, r"\(samples, channels\)"),
+        ([np.zeros(0)], 16_000, "shape"),
+        ([np.full(100, np.nan)], 16_000, "The array"),
+        ([np.zeros(100)], None, "needs its rate"),
+        ([np.zeros(100), 16_000], None, "sample_rate_hz=16000"),
+        (["a.wav"], 16_000, "its own sample rate"),
+    ],
+)
+def test_a_mistaken_array_is_refused(folder, arguments, rate, cause):
+    with pytest.raises(UserError, match=cause):
+        Detector.load(folder).detect(*arguments, sample_rate_hz=rate)
 
 
 def test_a_rate_too_low_for_the_detector_is_noted_once(folder, tmp_path, caplog):

@@ -85,6 +85,12 @@ class EncoderFeatures(FeatureSettings):
                 yield np.pad(rest, (0, length - len(rest))), slice(first, first + count)
 
     @property
+    def frame_s(self) -> float:
+        """The length of the audio that is pooled into a frame."""
+        assert self.window_s and self.window_frames
+        return self.window_s / self.window_frames
+
+    @property
     def window_samples(self) -> int:
         assert self.window_s
         return round(self.window_s * self.rate)

@@ -17,7 +17,6 @@ from sedflow.io.memo import remembered
 RATE_KEYS = ("sample_rate_hz", "sample_rate", "sampling_rate")  # in an ONNX file's metadata
 EMBEDDING_NAMES = ("embedding", "embeddings")
 MIN_WINDOW_S, MAX_WINDOW_S = 0.01, 60
-POOLED_HOP_S = 0.5
 # BirdNET's files don't state their rate. They are known by their input and their last pooling.
 BIRDNET_SAMPLES, BIRDNET_RATE_HZ, BIRDNET_OUTPUT = 144_000, 48_000, "model/GLOBAL_AVG_POOL/Mean"
 HINTS = {
@@ -61,13 +60,13 @@ def examine(given: Mapping[str, Any], names: Mapping[str, str] | None = None) ->
         samples = round(found["window_s"] * found["sample_rate_hz"])
         embed = Embedder(model, found["input"], found["output"], found["frames_last"])
         frames, size = embed.trial(samples).shape
-    hop_s = given["hop_s"] or (POOLED_HOP_S if frames == 1 else found["window_s"])
-    if given["hop_s"] and hop_s > found["window_s"]:
+    window_s = found["window_s"]
+    hop_s = given["hop_s"] or (window_s if frames > 1 else max(MIN_WINDOW_S, min(1, window_s / 3)))
+    if hop_s > window_s:
         raise UserError(
-            f"The encoder {file} hears {found['window_s']:g} s at once, so a {names['hop_s']} of "
+            f"The encoder {file} hears {window_s:g} s at once, so a {names['hop_s']} of "
             f"{hop_s:g} would skip audio. Give a shorter one."
         )
-    hop_s = min(hop_s, found["window_s"])
     return found | {"hop_s": hop_s, "window_frames": frames, "embedding_size": size}
 
 

@@ -3,9 +3,11 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event
@@ -16,7 +18,7 @@ from sedflow.inference.description import Description
 from sedflow.inference.fusion import ScoreStream, fuse, fused_scores
 from sedflow.inference.loading import read_detector
 from sedflow.inference.network import Network
-from sedflow.io.audio import probe
+from sedflow.io.audio import Audio, Samples, probe
 
 OnScores = Callable[[np.ndarray, np.ndarray], None]
 
@@ -48,26 +50,29 @@ class Detector:
 
     def detect(
         self,
-        path: Path | str,
+        path: Path | str | ArrayLike,
         threshold: float | None = None,
         on_scores: OnScores | None = None,
         on_progress: Callable[[float], None] | None = None,
+        *,
+        sample_rate_hz: int | None = None,
     ) -> list[Event]:
         """Return the events by onset, or with `threshold` those of at least that confidence.
 
+        `path` is a file, or an array of (samples,) or (samples, channels) at `sample_rate_hz`.
         `on_scores` gets each block of frames: their (onset, offset) in seconds, and their scores
         as (frames, classes). `on_progress` gets the share of the recording that is done.
         """
+        audio, rule = _audio(path, sample_rate_hz), self.description.decoder
         check_threshold(threshold)
-        path, rule = Path(path), self.description.decoder
-        info = probe(path)
+        info = probe(audio)
         duration_s = info.duration_s
-        self._note_low_rate(path, info.sample_rate_hz)
+        self._note_low_rate(audio, info.sample_rate_hz)
         segments = None
         if isinstance(rule, SegmentRule):
-            curve = np.concatenate(list(extract(path, rule.vad.curve)))
+            curve = np.concatenate(list(extract(audio, rule.vad.curve)))
             segments = rule.vad.segments(curve, duration_s)
-        blocks, grid, heads = self._scores(path, segments)
+        blocks, grid, heads = self._scores(audio, segments)
 
         def reported(blocks: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
             position = 0
@@ -84,25 +89,36 @@ class Detector:
         scores = Scores(reported(blocks), grid, heads, self.classes, duration_s)
         return (rule if threshold is None else rule.at(threshold)).events(scores, segments)
 
-    def _scores(self, path: Path, segments: np.ndarray | None) -> ScoreStream:
+    def _scores(self, audio: Audio, segments: np.ndarray | None) -> ScoreStream:
         features = [each.features for each in self.description.members]
         members = zip(features, self._extractors, self.networks, strict=True)
         return fuse(
             [
-                fused_scores(networks, extract(path, settings, extractor), settings.grid, segments)
+                fused_scores(networks, extract(audio, settings, extractor), settings.grid, segments)
                 for settings, extractor, networks in members
             ]
         )
 
-    def _note_low_rate(self, path: Path, rate_hz: int) -> None:
+    def _note_low_rate(self, audio: Audio, rate_hz: int) -> None:
         """Warn once for each rate. The margin lets 44.1 kHz pass for 48 kHz."""
         if rate_hz / 2 < 0.9 * self.top_hz and rate_hz not in self._noted_rates_hz:
             self._noted_rates_hz.add(rate_hz)
+            example = f", such as {audio}," if isinstance(audio, Path) else ""
             logging.getLogger("sedflow").warning(
-                f"Note: recordings at {rate_hz} Hz, such as {path}, hold nothing above "
+                f"Note: recordings at {rate_hz} Hz{example} hold nothing above "
                 f"{rate_hz / 2:g} Hz, but this detector listens up to {self.top_hz:g} Hz. "
                 "It may do worse on them than one trained at their rate."
             )
+
+
+def _audio(given: Path | str | ArrayLike, sample_rate_hz: int | None) -> Audio:
+    if isinstance(given, str | PathLike):
+        if sample_rate_hz is not None:
+            raise UserError(f"{given} states its own sample rate. Leave out `sample_rate_hz`.")
+        return Path(given)
+    if sample_rate_hz is None:
+        raise UserError("An array needs its rate, as in `detect(samples, sample_rate_hz=16000)`.")
+    return Samples(given, sample_rate_hz)
 
 
 def check_threshold(threshold: float | None) -> None:
