@@ -5,6 +5,7 @@ import pytest
 
 from sedflow.config.presets import departures, mono_overrides, system_names
 from sedflow.config.study import load_study
+from sedflow.core.bundle import ROOT
 from sedflow.core.errors import UserError
 
 
@@ -54,7 +55,53 @@ def test_overrides_lie_over_the_file(load):
 
 def test_the_default_target_is_the_first_experiment(load):
     two = "experiments: {b: {extends: demo}, a: {extends: demo}}"
-    assert (load(two).default_target, load("").default_target) == ("b", "demo")
+    assert (load(two).default_target, load_study().default_target) == ("b", "demo")
+    assert load_study([ROOT / "config.yaml"]).default_target == "demo"
+    assert load("datasets: {demo: {strong: 8}}").default_target == "demo"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "# to do", "version: 1", 'version: "1"', "experiments:", "datasets: {a: {extends: demo}}"],
+)
+def test_a_config_that_names_nothing_to_run_does_not_run_the_demo(load, text):
+    assert load(text).default_target is None
+
+
+@pytest.mark.parametrize("system", ["default", "dcase2020-crnn", "yao-rnn"])
+@pytest.mark.parametrize(
+    "features",
+    ["mono-mfcc", "mono-logmel", "energy"]
+    + [f"{{kind: mel, {extra}}}" for extra in ("cepstra: 13", "deltas: 1", "tdoa: true")],
+)
+def test_a_model_that_takes_features_for_decibels_refuses_others(load, system, features):
+    text = f"systems:\n  mine:\n    extends: {system}\n    features: {features}\n"
+    with pytest.raises(UserError, match=r"config.yaml:4: systems.mine.features: .*in decibels"):
+        load(text)
+    cure = "augment: false" if system == "default" else "consistency_weight: 0"
+    assert load(f"{text}    model: {{{cure}}}").systems["mine"]
+
+
+def test_a_preset_that_no_longer_suits_its_features_matters_only_when_it_is_run(load):
+    changed = "features: {desed-logmel: {deltas: 1}}\n"
+    assert load(changed).systems["yao-rnn"].features.deltas == 1
+    with pytest.raises(UserError, match="in decibels"):
+        load(changed + "experiments: {demo: {systems: [yao-rnn]}}")
+
+
+@pytest.mark.parametrize(
+    ("source", "reference", "message"),
+    [
+        ("", "other.py:build", "there is no file .*other.py"),
+        ("def make(): ...", "net.py:build", "net.py has no `build`. It defines: make"),
+        ("def build(): ...", "net.py", 'as in "my_model.py:build"'),
+        ("import keras\ndef build(:", "net.py:build", "net.py:2: not valid Python"),
+    ],
+)
+def test_a_users_function_must_exist(load, tmp_path, source, reference, message):
+    (tmp_path / "net.py").write_text(source)
+    with pytest.raises(UserError, match=f"config.yaml:2: systems.default.model.build: .*{message}"):
+        load(f"systems:\n  default: {{model: {{kind: keras, build: '{reference}'}}}}")
 
 
 def test_a_file_as_windows_saves_it_and_names_that_look_like_other_types(load):
@@ -104,6 +151,21 @@ def test_a_papers_tables_note_other_settings_but_not_a_mirror(load):
         ("systems:\n  default: {model: {epochs: 0}}", "config.yaml:2: .*greater than 0, not 0"),
         ("systems:\n  default: {model: {kind: rnn}}", "config.yaml:2: .*kind: segments"),
         ("systems:\n  default: {fuse_with: [valenti-rnn]}", "config.yaml:2: .*kind: segments"),
+        ("systems:\n  default: {detector: x}", "config.yaml:2: .*belongs under `archives.NAME`.$"),
+        ("systems:\n  default: {epochs: 3}", "belongs under `systems.NAME.model`.$"),
+        ("systems:\n  default: {model: {components: 3}}", "`systems.NAME.model` of kind gmm.$"),
+        ("gpu: true", "config.yaml:1: .*belongs under `resources`"),
+        ("experiments:\n  demo: {resources: {}}", "belongs at the top level"),
+        ("experiments:\n  demo: {seed: 1}", "Did you mean `seeds`"),
+        ("systems:\n  default: {model: {patience_epochs: 3}}", "config.yaml:2: .*fixed schedule"),
+        (
+            "systems:\n  yao-rnn: {decoder: {median_frames: 5000}}",
+            r"^config.yaml:2: [\w.-]+: Input should be less than or equal to 4000, not 5000.$",
+        ),
+        (
+            "systems:\n  yao-rnn: {decoder: {median_frames: {dog: 5000}}}",
+            r"^config.yaml:2: .*median_frames.dog: .*4000, not 5000.$",
+        ),
         ("systems:\n  a/b: {extends: default}", "config.yaml:2: .*no `/`"),
         ("systems: [default]", "config.yaml:1: systems: expected named entries"),
         ("datasets:\n  x: {audio: a}", "config.yaml:2: datasets.x: `kind` is missing"),

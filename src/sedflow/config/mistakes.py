@@ -1,4 +1,4 @@
-"""Words for a mistake in a configuration: the file, the line, the key and the nearest cure."""
+"""Messages for mistakes in a configuration, with the file, the line, the key and a cure."""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -6,14 +6,16 @@ from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
+from sedflow.config.places import places_of
 from sedflow.config.sources import Keys, Source
 from sedflow.core.errors import UserError
 
 MAX_LISTED = 15
+SLIP = 0.85  # the least likeness of two keys that differ by a slip of the hand
 
 
 def mistake(sources: Sequence[Source], keys: Keys, problem: str) -> UserError:
-    """Blames the last of the sources that come closest to these keys."""
+    """The error names the last of the sources that hold the most of these nested keys."""
     _, place = max((source.locate(keys) for source in reversed(sources)), key=lambda at: at[0])
     return UserError(f"{place}: {'.'.join(map(str, keys))}: {problem}")
 
@@ -26,16 +28,29 @@ def unknown(what: str, name: Any, known: Iterable[str]) -> str:
     return f"unknown {what} `{name}`. Choose from: {', '.join(known[:MAX_LISTED])}{more}"
 
 
+def unknown_key(what: str, key: Any, known: Iterable[str]) -> str:
+    """A key that exists elsewhere is taken for misplaced, unless one here is very like it."""
+    known = list(known)
+    places = places_of(str(key))
+    if places and not difflib.get_close_matches(str(key), known, cutoff=SLIP):
+        return f"`{key}` is not a {what} here. It belongs {', or '.join(places)}."
+    return unknown(what, key, known)
+
+
 def invalid(
     sources: Sequence[Source], keys: Keys, annotation: Any, data: Any, error: ValidationError
 ) -> UserError:
     """All that is wrong with the entry at `keys`."""
     problems: dict[tuple[str | int, ...], list[str]] = {}
-    for each in error.errors():
-        inner, holder = _follow(annotation, data, each["loc"])
+    errors = [(each, *_follow(annotation, data, each["loc"])) for each in error.errors()]
+    # Where a value has one of a key's several forms, that it lacks the others is no news.
+    misfits = [inner for each, inner, _ in errors if not _is_of_another_form(each)]
+    for each, inner, holder in errors:
+        if _is_of_another_form(each) and any(inner == at[: len(inner)] for at in misfits):
+            continue
         match each["type"]:
             case "extra_forbidden":
-                problem = unknown("key", inner[-1], holder.model_fields)
+                problem = unknown_key("key", inner[-1], holder.model_fields)
             case "missing":
                 problem = f"`{each['loc'][-1]}` is missing."
             case "union_tag_not_found":
@@ -56,6 +71,10 @@ def invalid(
         problems.setdefault((*keys, *inner), []).append(problem)
     lines = [str(mistake(sources, at, " ".join(said))) for at, said in problems.items()]
     return UserError("\n".join(lines))
+
+
+def _is_of_another_form(error: Any) -> bool:
+    return error["type"] in ("int_type", "dict_type", "literal_error")
 
 
 def _follow(annotation: Any, data: Any, location: Keys) -> tuple[list[str | int], Any]:

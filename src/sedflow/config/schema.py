@@ -93,7 +93,7 @@ class Study:
     experiments: dict[str, Experiment]
     archives: dict[str, Archive]
     resources: Resources
-    default_target: str
+    default_target: str | None  # None: the user must name one
 
     def fused(self, name: str) -> list[str]:
         """The system, and all whose networks join it."""

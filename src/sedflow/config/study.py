@@ -6,16 +6,19 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from sedflow.config.checks import check_features, check_references, check_targets
 from sedflow.config.entries import Entries, merge
-from sedflow.config.mistakes import mistake, unknown
+from sedflow.config.mistakes import mistake, unknown_key
 from sedflow.config.presets import presets
 from sedflow.config.schema import FORMAT_VERSION, SECTIONS, Resources, Study
-from sedflow.config.sources import Keys, Source
-from sedflow.decoding.settings import SegmentDecoder
+from sedflow.config.sources import Source
 
 DEMO = "demo"
 FOLDER_NAME = re.compile(r"[^./\x00-\x1f][^/\x00-\x1f]{0,59}")
-TARGET_NAME = re.compile(r"\w[\w-]{0,59}")
+NO_TARGET = """config.yaml names no experiment. What should be run?
+- For your own recordings, use `sedflow init`, or add an experiment to config.yaml, as in
+  `experiments: {main: {datasets: [NAME], systems: [default]}}`.
+- For the demo on synthetic audio, use `sedflow run demo`."""
 
 
 def load_study(
@@ -35,31 +38,39 @@ def load_study(
         for section in SECTIONS
     }
     resources: Any = reduce(merge, [source.data.get("resources") or {} for source in own], {})
-    targets = [
-        name
-        for section in ("experiments", "archives")
-        for source in reversed(own)
-        for name in source.data.get(section) or {}
-    ]
     study = Study(
         **sections,
         resources=entries.validate(["resources"], Resources, resources),
-        default_target=targets[0] if targets else DEMO,
+        default_target=_default_target(own),
     )
-    _check_references(study, entries)
-    _check_targets(study, entries.sources, {*reserved, "cache"})
+    check_references(study, entries)
+    check_features(study, entries, own)
+    check_targets(study, entries.sources, {*reserved, "cache"})
     return study
+
+
+def _default_target(own: Sequence[Source]) -> str | None:
+    """The first target; or the demo, unless the configuration is empty or meant for another."""
+
+    def names(section: str) -> list[str]:
+        return [name for source in reversed(own) for name in source.data.get(section) or {}]
+
+    if targets := names("experiments") + names("archives"):
+        return targets[0]
+    is_empty = bool(own) and not any(map(names, [*SECTIONS, "resources"]))
+    adds_entries = any(set(names(each)) - set(presets().names(each)) for each in SECTIONS)
+    return None if is_empty or adds_entries else DEMO
 
 
 def _check_outline(source: Source) -> None:
     version = source.data.get("version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         problem = f"this sedflow reads version {FORMAT_VERSION}, not {version}. Upgrade sedflow."
         raise mistake([source], ["version"], problem)
     known = ["version", *SECTIONS, "resources"]
     for key, section in source.data.items():
         if key not in known:
-            raise mistake([source], [key], unknown("section", key, known))
+            raise mistake([source], [key], unknown_key("section", key, known))
         if key not in SECTIONS or section is None:
             continue
         if not isinstance(section, dict):
@@ -68,39 +79,3 @@ def _check_outline(source: Source) -> None:
             if not FOLDER_NAME.fullmatch(str(name)):
                 problem = "a name has 1 to 60 characters, no `/`, and no `.` at its start."
                 raise mistake([source], [key, name], problem)
-
-
-def _check_references(study: Study, entries: Entries) -> None:
-    # A system that only inherits a mistake comes after the one that states it.
-    fusing = [name for name, system in study.systems.items() if system.fuse_with]
-    fusing.sort(key=lambda name: not entries.states(["systems", name, "fuse_with"]))
-    for name in fusing:
-        for index, other in enumerate(study.systems[name].fuse_with):
-            entries.require("systems", other, ["systems", name, "fuse_with", index])
-    for name in fusing:
-        system = study.systems[name]
-        whole = [each for each in study.fused(name) if study.systems[each].model.labels_segments]
-        if whole and not isinstance(system.decoder, SegmentDecoder):
-            problem = f"{whole[0]} labels whole segments: use `decoder: {{kind: segments}}`."
-            raise mistake(entries.sources, ["systems", name, "fuse_with"], problem)
-    for name, experiment in study.experiments.items():
-        for section in ("datasets", "systems"):
-            for index, other in enumerate(getattr(experiment, section)):
-                entries.require(section, other, ["experiments", name, section, index])
-        for title, table in experiment.tables.items():
-            for index, row in enumerate(table.rows):
-                at: Keys = ["experiments", name, "tables", title, "rows", index, "system"]
-                entries.require("systems", row.system, at)
-
-
-def _check_targets(study: Study, sources: Sequence[Source], taken: set[str]) -> None:
-    targets = [(name, ["experiments", name]) for name in study.experiments]
-    targets += [(name, ["archives", name]) for name in study.archives]
-    for name, experiment in study.experiments.items():
-        targets += [(f"{name}-{t}", ["experiments", name, "tables", t]) for t in experiment.tables]
-    for target, keys in targets:
-        if not TARGET_NAME.fullmatch(keys[-1]):
-            raise mistake(sources, keys, "a target's name has only letters, digits, `_` and `-`.")
-        if target in taken:
-            raise mistake(sources, keys, f"the name `{target}` is taken. Choose another.")
-        taken.add(target)
