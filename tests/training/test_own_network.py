@@ -26,6 +26,7 @@ EVERYTHING = """
 
     x = layers.Reshape((x.shape[1] // 3, 3 * x.shape[2]))(x)
     x = layers.Conv1D(4, 3, padding="same", dilation_rate=2, activation="gelu")(x)
+    x = ops.log1p(ops.abs(layers.Conv1D(4, 1, groups=2, activation="celu")(x)))
     x = layers.Dropout(0.1)(layers.BatchNormalization()(x))
     x = Positions()(layers.Lambda(lambda values: values * 2)(x))
     x = layers.LayerNormalization()(x + layers.MultiHeadAttention(2, 2)(x, x))

@@ -68,10 +68,13 @@ class OwnNetworkTask(RecipeTask[OwnNetwork]):
 
     def network(self, frames: int | None = None) -> Any:
         import keras
+        from keras.src.utils.naming import reset_uids
 
         from sedflow.training.layers.inputs import Standardise
 
-        keras.utils.set_random_seed(self.seed)  # so that every copy has the same random constants
+        # Every copy gets the same random constants, and its layers the same names.
+        keras.utils.set_random_seed(self.seed)
+        reset_uids()
         classes = len(self.data.manifest.classes)
         features = keras.Input((frames or self.frames, self.data.width))
         scores = self.build(Standardise()(features), classes)

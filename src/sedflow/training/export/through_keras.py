@@ -9,6 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 import onnx
+import tensorflow as tf
 from tf2onnx.handler import tf_op
 
 from sedflow.inference.windowing import Windowing
@@ -58,21 +59,33 @@ def first_unexportable(network: keras.Model, window: np.ndarray) -> str:
     return f"`{layer.name}` ({type(layer).__name__})"
 
 
-@tf_op("Erfc")
-class _Erfc:
-    """TensorFlow's GELU uses 1 - erf(x), for which tf2onnx has no rule."""
+@tf_op(["Erfc", "Expm1", "Log1p"])
+class _MissingOperators:
+    """Rules that tf2onnx lacks. GELU needs the first."""
 
     @classmethod
     def version_9(cls, graph: Any, node: Any, **_: Any) -> None:
-        one = graph.make_const(f"{node.name}/one", np.array(1, np.float32))
-        erf = graph.make_node("Erf", node.input)
-        node.type = "Sub"
-        graph.replace_inputs(node, [one.output[0], erf.output[0]])
+        def of(operator: str, *inputs: str) -> str:
+            return graph.make_node(operator, inputs).output[0]
+
+        x, one = node.input[0], graph.make_const(f"{node.name}/one", np.ones((), "f4")).output[0]
+        if node.type == "Erfc":
+            node.type, inputs = "Sub", [one, of("Erf", x)]
+        elif node.type == "Expm1":
+            node.type, inputs = "Sub", [of("Exp", x), one]
+        else:
+            node.type, inputs = "Log", [of("Add", one, x)]
+        graph.replace_inputs(node, inputs)
 
 
 def _keras_export(network: keras.Model) -> bytes:
     signature = [keras.InputSpec("float32", network.inputs[0].shape, name="features")]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "network.onnx")
-        network.export(path, "onnx", False, signature, opset_version=OPSET)
-        return path.read_bytes()
+    # Inlines the compiled function that Keras puts round a grouped convolution.
+    tf.config.run_functions_eagerly(True)
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "network.onnx")
+            network.export(path, "onnx", False, signature, opset_version=OPSET)
+            return path.read_bytes()
+    finally:
+        tf.config.run_functions_eagerly(False)
