@@ -173,7 +173,8 @@ def test_copies_share_a_fold_even_in_another_container():
 
 def test_recordings_that_only_start_alike_are_not_copies():
     rows = dogs(AUDIO)
-    (AUDIO / "1.wav").write_bytes((AUDIO / "0.wav").read_bytes()[:-2] + b"\x7f\x7f")
+    start, rest = (AUDIO / "0.wav").read_bytes()[:6000], (AUDIO / "1.wav").read_bytes()[6000:]
+    (AUDIO / "1.wav").write_bytes(start + rest)
     assert accepted(folder(rows))[1] == ""
 
 

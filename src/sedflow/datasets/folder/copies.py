@@ -1,54 +1,123 @@
-"""Finds the same audio under two names, also in another container or with other metadata."""
+"""Finds the recordings that share sound: copies in any format, and overlapping cuts."""
 
-import hashlib
+import os
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
-from functools import partial
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from sedflow.core.errors import UserError
+from sedflow.core.places import CACHE
+from sedflow.datasets.folder import soundprints
+from sedflow.datasets.folder.agreement import WHOLE, TrackPrint, shared_span
+from sedflow.datasets.folder.candidates import Candidate, find_candidates
+from sedflow.datasets.folder.soundprints import ANCHOR, Soundprint, soundprint, ticks_per_s
 from sedflow.datasets.manifest import Recording
-from sedflow.io.audio import probe, read_blocks
-from sedflow.io.memo import remembered
+from sedflow.io.files import atomic, checksum
+
+MEMORY = CACHE / "soundprints"
+MAX_THREADS = 4
+PAIR = attrgetter("first", "second")
 
 
-def audio_identities(recordings: list[Recording], folders: Mapping[str, Path]) -> dict[str, str]:
-    """By name, and equal where the samples are. `folders` gives each recording's folder.
+class Overlap(NamedTuple):
+    first: Recording
+    second: Recording
+    first_start_s: float
+    second_start_s: float
+    seconds: float
 
-    Only files of one length and format have their start decoded, and only those that start alike
-    are decoded whole.
+    @property
+    def is_copy(self) -> bool:
+        return self.seconds >= WHOLE * max(self.first.duration_s, self.second.duration_s)
+
+
+def find_overlaps(recordings: list[Recording]) -> tuple[list[Overlap], dict[Recording, str]]:
+    """Also the problem with each recording that can't be decoded.
+
+    Of several exact copies, only the first is listed with the recordings that they overlap.
     """
-    shapes = {r.name: (r.duration_s, r.sample_rate_hz, r.channels) for r in recordings}
-    alike = _alike(recordings, shapes)
-    starts = _sample_digests(alike, folders, "start", blocks=1)
-    alike = _alike(alike, {r.name: (shapes[r.name], starts[r.name]) for r in alike})
-    return {r.name: r.checksum for r in recordings} | _sample_digests(alike, folders, "samples")
+    folder = MEMORY / checksum(Path(soundprints.__file__))[:12]  # other code makes other prints
+    problems = _remember(recordings, folder)
+    # Longest first, so that a long recording is loaded once for all the clips cut from it.
+    readable = sorted(set(recordings) - set(problems), key=lambda r: (-r.duration_s, r.checksum, r))
+    exact = defaultdict(list)
+    for each in readable:
+        with (folder / each.checksum).open("rb") as file:
+            if identity := file.readline().strip():
+                exact[identity].append(each)
+    overlaps = [
+        Overlap(first, copy, 0, 0, first.duration_s)
+        for first, *copies in exact.values()
+        for copy in copies
+    ]
+    return overlaps + _search([first for first, *_ in exact.values()], folder), problems
 
 
-def _alike(recordings: list[Recording], keys: Mapping[str, Hashable]) -> list[Recording]:
-    checksums = defaultdict(set)
-    for each in recordings:
-        checksums[keys[each.name]].add(each.checksum)
-    return [each for each in recordings if len(checksums[keys[each.name]]) > 1]
+def _search(recordings: list[Recording], folder: Path) -> list[Overlap]:
+    @lru_cache(16)
+    def track(index: int, number: int) -> TrackPrint:
+        recording = recordings[index]
+        anchors, levels_db, _ = _load(folder / recording.checksum)
+        ticks = round(recording.duration_s * ticks_per_s(recording))
+        return TrackPrint(anchors[anchors["track"] == number], levels_db[:, number], ticks)
+
+    def verified(candidate: Candidate) -> Overlap | None:
+        first, second, first_track, second_track, offset = candidate
+        span = shared_span(track(first, first_track), track(second, second_track), offset)
+        if not span:
+            return None
+        ticks = span[0], span[0] - offset, span[1] - span[0]
+        seconds = (each / ticks_per_s(recordings[first]) for each in ticks)
+        return Overlap(recordings[first], recordings[second], *seconds)
+
+    if not recordings[1:]:
+        return []
+    candidates = find_candidates((_load(folder / r.checksum).anchors for r in recordings), folder)
+    # A stable sort, so the likeliest candidate for a pair is still tried first.
+    candidates.sort(key=PAIR)
+    found = (next(filter(None, map(verified, each)), None) for _, each in groupby(candidates, PAIR))
+    return list(filter(None, found))
 
 
-def _sample_digests(
-    recordings: list[Recording], folders: Mapping[str, Path], fact: str, blocks: int | None = None
-) -> dict[str, str]:
-    by_folder: dict[Path, dict[str, Recording]] = defaultdict(dict)
-    for each in recordings:
-        folder = folders[each.name]
-        by_folder[folder][each.path.removeprefix(f"{folder}/")] = each
-    digests: dict[str, str] = {}
-    for folder, files in by_folder.items():
-        found, _ = remembered(folder, list(files), fact, partial(_digest, blocks=blocks))
-        digests |= {r.name: found.get(filename, r.checksum) for filename, r in files.items()}
-    return digests
+def _remember(recordings: list[Recording], folder: Path) -> dict[Recording, str]:
+    """Saves the soundprints that `folder` lacks, by checksum, and returns the problems."""
+    known = set(os.listdir(folder)) if folder.exists() else set()  # noqa: PTH208
+    new = [each for each in recordings if each.checksum not in known]
+    if not new:
+        return {}
+    from tqdm import tqdm
+
+    def learn(recording: Recording) -> str:
+        try:
+            made = soundprint(recording)
+            if checksum(Path(recording.path)) != recording.checksum:
+                raise UserError(f"{recording.path} changed while it was read. Run again.")
+        except UserError as error:
+            return str(error)
+        _save(made, folder / recording.checksum)
+        return ""
+
+    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
+        results = pool.map(learn, new)
+        shown = tqdm(results, "Looking for copies", len(new), unit=" files", delay=2, leave=False)
+        return {each: problem for each, problem in zip(new, shown, strict=True) if problem}
 
 
-def _digest(path: Path, blocks: int | None) -> str:
-    info = probe(path)
-    digest = hashlib.sha256(repr(info).encode())
-    for block in islice(read_blocks(path, info.sample_rate_hz, block_s=0.25), blocks):
-        digest.update(block.tobytes())
-    return digest.hexdigest()
+def _save(made: Soundprint, path: Path) -> None:
+    """Two lines of text, and then the arrays."""
+    with atomic(path) as partial, partial.open("wb") as file:
+        file.write(f"{made.identity}\n{' '.join(map(str, made.levels_db.shape))}\n".encode())
+        file.write(made.levels_db.tobytes() + made.anchors.tobytes())
+
+
+def _load(path: Path) -> Soundprint:
+    identity, shape, data = path.read_bytes().split(b"\n", 2)
+    levels_db = np.ndarray(tuple(map(int, shape.split())), np.int8, data)
+    anchors = np.frombuffer(data, ANCHOR, offset=levels_db.size)
+    return Soundprint(anchors, levels_db, identity.decode())

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path
 
 from sedflow.core.events import EventTable
 from sedflow.core.phrases import listed
-from sedflow.datasets.folder.copies import audio_identities
+from sedflow.datasets.folder.copies import Overlap, find_overlaps
 from sedflow.datasets.folder.findings import Findings
+from sedflow.datasets.folder.placement import SKIP_CURE
+from sedflow.datasets.folder.related import Relations, by_key
 from sedflow.datasets.folds import make_folds
-from sedflow.datasets.groups import connect, plain_group
+from sedflow.datasets.groups import plain_group
 from sedflow.datasets.manifest import STRONG, Recording
 from sedflow.datasets.settings import MAX_FOLDS, TEST, Folder
 
@@ -17,9 +18,34 @@ from sedflow.datasets.settings import MAX_FOLDS, TEST, Folder
 def join_related(
     recordings: list[Recording], settings: Folder, findings: Findings
 ) -> list[Recording]:
-    """Recordings that share sound make one group of theirs."""
-    audio = audio_identities(recordings, {r.name: Path(r.path).parent for r in recordings})
-    return join_groups(recordings, audio, findings)
+    """Recordings that share sound make one group. Those that would leak a test are left out."""
+    _check_spelling(recordings, findings)
+    overlaps, problems = find_overlaps(recordings)
+    if settings.skip_bad_audio:
+        findings.note("Unreadable recordings, left out", *problems.values())
+    else:
+        findings.error(f"Unreadable recordings. Mend them, {SKIP_CURE}", *problems.values())
+    joining = [o for o in overlaps if o.is_copy or round(o.seconds, 1) > settings.max_overlap_s]
+    findings.note(
+        "Recordings that overlap, kept on one side of every split",
+        *sorted(_describe(each) for each in joining if not each.is_copy),
+    )
+    findings.note(
+        "Overlaps within `max_overlap_s`, which may cross a split",
+        *sorted(map(_describe, set(overlaps) - set(joining))),
+    )
+    relations = Relations([each for each in recordings if each not in problems], joining)
+    relations.note_copies(findings)
+    relations.leave_out_test_material(findings)
+    relations.break_long_chain(settings.folds, findings)
+    return relations.grouped()
+
+
+def _describe(overlap: Overlap) -> str:
+    return (
+        f"{overlap.first.path} from {overlap.first_start_s:.1f} s and {overlap.second.path} "
+        f"from {overlap.second_start_s:.1f} s, for {overlap.seconds:.1f} s"
+    )
 
 
 def _check_spelling(recordings: list[Recording], findings: Findings) -> None:
@@ -32,30 +58,6 @@ def _check_spelling(recordings: list[Recording], findings: Findings) -> None:
         "or clearly different names for different groups.",
         *(listed(variants) for variants in spellings.values() if variants[1:]),
     )
-
-
-def join_groups(
-    recordings: list[Recording], audio: Mapping[str, str], findings: Findings
-) -> list[Recording]:
-    """Copies make one group of theirs. Training recordings in a test group are left out."""
-    _check_spelling(recordings, findings)
-    for copies in _by(recordings, audio).values():
-        if len(copies) > 1:
-            heading = "The same audio under several names, kept on one side of every split"
-            findings.note(heading, listed(each.path for each in copies))
-    first = connect({each.name: [each.group, audio[each.name]] for each in recordings})
-    joined = []
-    for members in _by(recordings, first).values():
-        if tests := [each for each in members if each.part == TEST]:
-            findings.note(
-                "Training recordings that share audio or a group with the test set, left out",
-                *(f"{r.path} (with {tests[0].path})" for r in members if r.part != TEST),
-            )
-            members = tests
-        alone = members[0].name if members[1:] else ""
-        group = min((each.group for each in members if each.group), default=alone)
-        joined += [each._replace(group=group) for each in members]
-    return sorted(joined)
 
 
 def assign_folds(
@@ -98,12 +100,13 @@ def _given_folds(
     if not 2 <= len(names) <= MAX_FOLDS:
         heading = f"The labels need 2 to {MAX_FOLDS} folds. Correct the column, or remove it."
         findings.error(heading, f"found {listed(names)}")
-    for group, members in _by(placed, {each.name: each.group for each in placed}).items():
+    for group, members in by_key(placed, {each.name: each.group for each in placed}).items():
         examples = {given[each.name]: each.filename for each in members}
         if group and len(examples) > 1:
             findings.error(
-                "Groups or copies of one audio that the given folds would split. Put each in one "
-                "fold, or remove the fold column to have folds made.",
+                "Groups, copies or overlapping cuts that the given folds would split. Put each in "
+                "one fold, or remove the fold column to have folds made. If the overlaps are "
+                "harmless, give the longest as `--max-overlap-s` (`max_overlap_s` in config.yaml).",
                 listed(f"{filename} in fold {fold}" for fold, filename in examples.items()),
             )
     if all(name.isdecimal() and name[0] != "0" for name in names):
@@ -112,10 +115,3 @@ def _given_folds(
         numbers = {name: number for number, name in enumerate(names, 1)}
         findings.note("Folds numbered from 1", *(f"{n!r} is fold {numbers[n]}" for n in names))
     return [each._replace(fold=numbers[given[each.name]]) for each in placed]
-
-
-def _by(recordings: list[Recording], keys: Mapping[str, str]) -> dict[str, list[Recording]]:
-    members = defaultdict(list)
-    for each in recordings:
-        members[keys[each.name]].append(each)
-    return members
