@@ -55,7 +55,7 @@ class Relations:
         self.recordings = kept
 
     def break_long_chain(self, folds: int, findings: Findings) -> None:
-        """Leaves out links of a chain that is too long to cross-validate, to make a piece a fold."""
+        """Cuts a chain that is too long to cross-validate into about one piece for each fold."""
         chains = self._connected(with_overlaps=True)
         sizes = Counter(chains[each.name] for each in self.recordings if each.part == STRONG)
         for chain, size in sizes.items():
@@ -79,7 +79,7 @@ class Relations:
         return sorted(joined)
 
     def _links_to_cut(self, chain: list[Recording], most: int) -> set[str]:
-        """Pieces grow until they hold `most` labelled recordings. The best-linked are added last."""
+        """Pieces grow to `most` labelled recordings. Those with most overlaps are added last."""
         if not any(self.links[self.audio[each.name]] for each in chain):
             return set()
         from scipy.cluster.hierarchy import DisjointSet

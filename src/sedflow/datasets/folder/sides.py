@@ -12,7 +12,7 @@ from sedflow.datasets.folder.related import Relations, by_key
 from sedflow.datasets.folds import make_folds
 from sedflow.datasets.groups import plain_group
 from sedflow.datasets.manifest import STRONG, Recording
-from sedflow.datasets.settings import MAX_FOLDS, TEST, Folder
+from sedflow.datasets.settings import MAX_FOLDS, Folder
 
 
 def join_related(

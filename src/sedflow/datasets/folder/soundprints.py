@@ -135,7 +135,7 @@ def _anchors_in(signals: np.ndarray, context: int) -> np.ndarray:
     is_anchor[..., :context] = is_anchor[..., -context:] = False
     tick, track, band = np.nonzero(np.moveaxis(is_anchor, -1, 0))
     even = signals * (1 / np.sqrt(_smooth(power, 11, 11, 11) + 1e-24))
-    starts = tick[:, None] + [-REACH, REACH - WINDOW]
+    starts = tick[:, None] + np.array([-REACH, REACH - WINDOW])
     windows = sliding_window_view(even, WINDOW, axis=-1)[track[:, None], band[:, None], starts]
     spectra = np.abs(np.fft.fft(windows * np.hanning(WINDOW).astype(np.float32), norm="forward"))
     change = spectra[:, 1] - spectra[:, 0]  # steady tones, such as hum, cancel here
