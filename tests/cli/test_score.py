@@ -133,6 +133,12 @@ def test_recordings_under_an_unusual_heading_stay_apart(tmp_path, scores):
     assert scores(tmp_path / "ours", tmp_path / "theirs")["event_f1"] == 0
 
 
+def test_two_tracks_whose_codes_differ_are_not_taken_for_one_recording(tmp_path, refusal):
+    for name in ("north", "south"):
+        (tmp_path / name).write_text(f"item,start,end,label\n{name},1,2,cat")
+    assert "`--ignore-column item`" in refusal(tmp_path / "north", tmp_path / "south")
+
+
 def test_an_answer_serves_the_side_that_needs_it(tmp_path, scores, refusal):
     bare, found, two = (tmp_path / name for name in ("bare.txt", "found.txt", "two.csv"))
     bare.write_text("0\t1\n")

@@ -124,6 +124,11 @@ READ = {
         f"{BOX}|0.7|2|{';'.join(['431.5'] * 30000)}|2024/5/1|toad",
         ALONE,
     ),
+    "a sex that is unknown": (f"{RAVEN}|Voice|Sex\n{BOX}|toad|unk", ALONE),
+    "verified labels, and none": (
+        f"{DCASE},verified\nm.wav,2.5,4,toad,y\nq.wav",
+        NAMED | {"q.wav": []},
+    ),
     "a label repeated": (f"{RAVEN}|Annotation|Species\n{BOX}|toad|toad", ALONE),
     "a header as a comment": ("# onset|offset|label\n2.5|4|toad", ALONE),
     "a comment like a header": ("# start and end were checked\n2.5|4|toad", ALONE),
@@ -204,6 +209,31 @@ ASKED = {
         "--ignore-column night",
         {"marsh": [NEWT, TOAD]},
     ),
+    "codes behind the times": (
+        "start,end,label,Aufnahme\n2.5,4,toad,w_09\n6,7,newt,e_04",
+        "--ignore-column Aufnahme",
+        BOTH,
+    ),
+    "one filename at two sites": (
+        f"{DCASE},site\nm.wav,2.5,4,toad,east\nm.wav,6,7,newt,west",
+        "--ignore-column site",
+        {"m.wav": [TOAD, NEWT]},
+    ),
+    "a stray mark for a class": (
+        "file,start,end,toad,newt\nm.wav,2.5,4,POS,NEG\nm.wav,6,7,NEG,PSO",
+        "--label-column newt",
+        {"m.wav": [(2.5, 4, "NEG"), (6, 7, "PSO")]},
+    ),
+    "a verdict in one's own words": (
+        f"{DCASE},reviewer_verdict\nm.wav,2.5,4,toad,fine\nm.wav,6,7,newt,junk",
+        "--ignore-column reviewer_verdict",
+        {"m.wav": [TOAD, NEWT]},
+    ),
+    "a telling heading over 0 and 1": (
+        f"{DCASE},checked\nm.wav,2.5,4,toad,0",
+        "--ignore-column checked",
+        NAMED,
+    ),
     "two columns of recordings": (
         "recording,clip,start,end,label\nm.wav,c9.wav,2.5,4,toad",
         "--ignore-column clip",
@@ -258,6 +288,8 @@ def test_a_question_spells_out_an_answer_that_works(read, text, answer, expected
         ('File type = "ooTextFile"\nxmin = 0\nxmax = 9', "TextGrid"),
         ("Recorded from dusk to dawn", "cannot tell the columns"),
         ("start, then end, with care, twice, slowly", "cannot tell the columns"),
+        ("#REF!|4|toad\n6|7|newt", "not a time"),
+        ("file,start,end,toad\nm.wav,2.5,4,POS\nm.wav,,,POS", "not a time"),
         ("2.5,0,1.5,toad", "cannot tell the columns"),
         ("file,time,duration,label\nm.wav,21:00:02,5,toad", "time of day"),
         (f"{RAVEN}|File Offset (s)|Class\n{BOX}|0.5|toad", "`Begin File`"),

@@ -28,7 +28,7 @@ def quote(text: str) -> str:
 
 def unguard(cell: str) -> str:
     """Drop the apostrophe that kept a cell from being a formula."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def _line(row: Sequence[object]) -> str:

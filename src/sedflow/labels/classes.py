@@ -14,9 +14,11 @@ from sedflow.labels.headings import (
     MANUAL_ID,
     SPECIES_NAMES,
     TECHNICAL_WORDS,
+    heads_verdicts,
 )
 from sedflow.labels.values import folded, is_file, is_fraction, is_number, verdict
 
+CLASS_MARKS = ("pos", "neg", "unk")
 CLASS_CURE = "If all rows are of one class, give `--class NAME`."
 
 
@@ -37,9 +39,10 @@ def take_labels(columns: Columns, answers: Answers, detections: bool) -> dict[Co
         return {}
     if "present" in columns.taken:
         return {}
-    marks = ("pos", "neg", "unk")
-    if classes := [each for each in columns.spare if each.holds(lambda c: folded(c) in marks)]:
+    if classes := _class_columns(columns):
         columns.discard(classes)
+        if rivals := _worded_columns(columns):
+            raise columns.question(_choose_between([*rivals, *classes]))
         only = None if classes[1:] else answers.class_name
         return {each: only or each.heading for each in classes}
     columns.take("label", _by_values(columns, answers))
@@ -48,6 +51,20 @@ def take_labels(columns: Columns, answers: Answers, detections: bool) -> dict[Co
 
 def is_yes_or_no(column: Column) -> bool:
     return column.holds(verdict)
+
+
+def _class_columns(columns: Columns) -> list[Column]:
+    """Each has a class for its heading, and marks its rows as positive, negative or unknown."""
+    spare = [each for each in columns.spare if not heads_verdicts(each.name)]
+    found = [each for each in spare if {"pos", "neg"} & set(map(folded, each.sample))]
+    for column in found:
+        for text in sorted(column.values):
+            if folded(text) not in CLASS_MARKS:
+                raise columns.question(
+                    f"{column} holds {text[:40]!r} beside POS or NEG. Write POS, NEG or UNK or, if "
+                    f"these are all classes, give {option('label-column', column.heading)}."
+                )
+    return [each for each in spare if found and each.holds(lambda c: folded(c) in CLASS_MARKS)]
 
 
 def _by_heading(columns: Columns, answers: Answers, detections: bool) -> Column | None:
@@ -71,7 +88,7 @@ def _by_heading(columns: Columns, answers: Answers, detections: bool) -> Column 
     rivals = [each for each in usual if each.name in rank]
     first, *others = [each for each in rivals if not each.holds(is_number)] or rivals
     others = [each for each in others if not _say_the_same(first, each)]
-    if first.name == MANUAL_ID and detections and not all(first.cells()):
+    if first.name == MANUAL_ID and detections and "" in columns.event_cells(first):
         others += [each for each in usual if each.name in AUTOMATIC_IDS]
     if others:
         raise columns.question(_choose_between([first, *others]))
@@ -83,16 +100,20 @@ def _by_heading(columns: Columns, answers: Answers, detections: bool) -> Column 
     return first
 
 
-def _by_values(columns: Columns, answers: Answers) -> Column | None:
-    """The only column of words whose heading doesn't speak against it."""
-    candidates = [
+def _worded_columns(columns: Columns) -> list[Column]:
+    """Those that hold words, under a heading that doesn't speak against their being labels."""
+    return [
         each
         for each in columns.spare
         if each.name
         and each.is_text
-        and not (each.words & DETAIL_WORDS or is_yes_or_no(each))
+        and not (each.words & DETAIL_WORDS or is_yes_or_no(each) or heads_verdicts(each.name))
         and (each.words & CLASS_WORDS or not each.words & CONTEXT_WORDS)
     ]
+
+
+def _by_values(columns: Columns, answers: Answers) -> Column | None:
+    candidates = _worded_columns(columns)
     if answers.class_name:
         # Beside a table that needs the answer, another may well have labels of its own.
         return next((each for each in candidates if answers.class_name in each.values), None)

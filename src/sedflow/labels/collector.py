@@ -100,7 +100,7 @@ class EventCollector:
 
     def _holds_no_event(self, row: TextRow, rows: EventRows, origin: str) -> bool:
         """A row without times may name a recording or, in a file of one recording, a class."""
-        if rows.has_times(row):
+        if rows.has_times(row) or (rows.layout.class_columns and rows.layout.labels(row)):
             return False
         if rows.text(row, "label").lower() in MISSING:
             return True

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from sedflow.core.errors import UserError
+from sedflow.io.tsv import unguard
 from sedflow.labels.headings import plain, roles, words
 from sedflow.labels.table import TextTable, cell
 from sedflow.labels.values import MISSING, is_word
@@ -27,7 +28,9 @@ class Column:
     @cached_property
     def values(self) -> set[str]:
         """Every different text, but for those that stand for no value."""
-        return {text for text in set(self.cells()) if text.lower() not in MISSING}
+        index, rows = self.index, (row.cells for table in self.tables for row in table.rows)
+        written = {cells[index].strip() for cells in rows if index < len(cells)}
+        return {unguard(text) for text in written if text.lower() not in MISSING}
 
     @cached_property
     def sample(self) -> list[str]:
@@ -70,6 +73,12 @@ class Columns:
         """The spare columns with one of the role's headings, the preferred one first."""
         found = (self.all[index] for index in roles(self.header).get(role, []))
         return [column for column in found if column in self.spare]
+
+    def event_cells(self, column: Column) -> set[str]:
+        """The column's different texts, less those of rows that only name a recording."""
+        onset = self.taken.get("onset", column)
+        pairs = zip(column.cells(), onset.cells(), strict=True)
+        return {text for text, time in pairs if onset is column or time.lower() not in MISSING}
 
     def take(self, role: str, column: Column | None) -> None:
         if column:

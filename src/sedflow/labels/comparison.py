@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sedflow.core.errors import UserError
 from sedflow.core.events import EventTable
 from sedflow.core.phrases import first_lines, listed
-from sedflow.labels.answers import Answers
+from sedflow.labels.answers import Answers, option
 from sedflow.labels.files import DETECTIONS
 from sedflow.labels.pairing import MOVED, Pairing, pair
 from sedflow.labels.read import read_labels
@@ -69,6 +69,13 @@ def _pair(
     is_one_each = len(ours) == len(theirs) == 1
     has_file = not (reference_path.is_dir() and estimate_path.is_dir())
     if is_one_each and has_file and not (reference.has_filenames or estimate.has_filenames):
+        for heading, code in reference.codes.items():
+            if (other := estimate.codes.get(heading, code)) != code:
+                raise UserError(
+                    f"{heading!r} is {code!r} in {reference_path} and {other!r} in {estimate_path}. "
+                    "If it names recordings, call it `filename`. If not, give "
+                    f"{option('ignore-column', heading)}."
+                )
         return Pairing(dict(zip(theirs, ours, strict=True)))
     pairing = pair(theirs, ours)
     if pairing.ambiguous:

@@ -70,26 +70,38 @@ REJECTION = re.compile(
 )
 DOUBT = re.compile(_AROUND.format("unsure|uncertain|doubtful|questionable"))
 # Only the values of these show whether they are verdicts.
-STATUS = re.compile(r"status|decision|review|result|outcome|evaluation|certainty|certain|sure")
+STATUS = re.compile(r"status|decision|review|result|outcome|evaluation|certain|sure")
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# With one of these in its heading, even a column of 0 and 1 may be one of verdicts.
+VERDICT_WORDS = _words(
+    "check checked review reviewed detected found use include included good bad match hit true "
+    "false truth target active positive negative agree flag flagged present presence absent"
+)
+
+PEOPLE_WORDS = _words(
+    "by annotator annotators observer author labeller labeler reviewer analyst user"
+)
 TECHNICAL_WORDS = _words("view channel index unnamed freq frequency hz db clock")
 # A heading with one of these words describes an event, and changes nothing about it.
-DETAIL_WORDS = TECHNICAL_WORDS | _words(
-    "note notes comment comments remark remarks by annotator annotators "
-    "observer author labeller labeler reviewer analyst user tier participant quality snr sex age "
-    "overlap overlaps overlapping overlapped clipped clipping truncated cutoff faint loud distant "
-    "distance noise noisy background rain wind weather harmonic harmonics juvenile focal scene "
-    "split model"
+DETAIL_WORDS = (
+    PEOPLE_WORDS
+    | TECHNICAL_WORDS
+    | _words(
+        "note notes comment comments remark remarks tier participant quality snr sex age overlap "
+        "overlaps overlapping overlapped clipped clipping truncated cutoff faint loud distant distance "
+        "noise noisy background rain wind weather harmonic harmonics juvenile focal scene split model"
+    )
 )
 # These say where or when a sound was recorded. They may tell recordings apart, but not classes.
-CONTEXT_WORDS = _words(
-    "id uuid site location station plot date datetime day time hour session device recorder file "
-    "path folder indir dir url dataset project"
+PLACE_WORDS = _words("site station session deployment device recorder card indir")
+CONTEXT_WORDS = PLACE_WORDS | _words(
+    "id uid uuid key location plot date datetime day time hour file path folder dir url dataset "
+    "project recording audio video track take utterance"
 )
 # These say what made a sound.
 CLASS_WORDS = _words(
@@ -108,6 +120,10 @@ def words(heading: str) -> list[str]:
 def plain(heading: str) -> str:
     """`Begin Time (s)` and `begin_time_s` both become `begintime`. Other units stay."""
     return _SECONDS.sub("", " ".join(words(heading))).replace(" ", "")
+
+
+def heads_verdicts(name: str) -> bool:
+    return any(each.fullmatch(name) for each in (REVIEW, PRESENCE, REJECTION, DOUBT, STATUS))
 
 
 def states_seconds(heading: str) -> bool:

@@ -9,7 +9,7 @@ from sedflow.labels.answers import Answers, option
 from sedflow.labels.classes import take_labels
 from sedflow.labels.columns import Column, Columns
 from sedflow.labels.headings import GENERIC_LABELS, HEADINGS, states_seconds
-from sedflow.labels.recordings import require_one_recording, take_filename
+from sedflow.labels.recordings import require_distinct_recordings, take_filename
 from sedflow.labels.table import TextRow, TextTable, cell
 from sedflow.labels.values import Verdict, is_number, verdict
 from sedflow.labels.verdicts import VerdictColumn, verdict_columns
@@ -33,7 +33,7 @@ class TableLayout:
         if self.class_columns:
             return list(self.class_columns.values()) == [self.class_name]
         label = self.columns.taken.get("label")
-        return label is None or not all(label.cells())
+        return label is None or "" in self.columns.event_cells(label)
 
     def text(self, row: TextRow, role: str) -> str:
         return cell(row, self.places[role]) if role in self.places else ""
@@ -99,9 +99,8 @@ def find_layout(
     columns.spare += chosen
     class_columns = take_labels(columns, answers, detections)
     verdicts = verdict_columns(columns, answers, detections)
-    if timed:
-        columns.discard([each.column for each in verdicts] + columns.headed_as("label"))
-        require_one_recording(columns, in_folder)
+    columns.discard([each.column for each in verdicts] + columns.headed_as("label"))
+    require_distinct_recordings(columns, in_folder)
     # Among tags, a row without a label is a recording without any class.
     class_name = answers.class_name if timed or "label" not in columns.taken else None
     return TableLayout(columns, class_columns, class_name, verdicts)

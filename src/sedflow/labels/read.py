@@ -11,6 +11,7 @@ from sedflow.labels.kinds import EVENTS
 from sedflow.labels.layout import find_layout, require_one_label_column
 from sedflow.labels.pairing import pair
 from sedflow.labels.reading import Labels
+from sedflow.labels.recordings import recording_codes
 from sedflow.labels.table import TextTable, read_table
 from sedflow.labels.tags import read_filenames, read_tags
 
@@ -43,6 +44,8 @@ def read_labels(
         except UserError as error:
             labels.problems.append(str(error))
     labels.has_filenames = any("filename" in each.places for each in layouts.values())
+    for layout in layouts.values():
+        labels.codes |= recording_codes(layout.columns)
     collector = EventCollector(labels)
     try:
         require_one_label_column(list(layouts.values()), answers)

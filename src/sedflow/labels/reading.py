@@ -62,6 +62,7 @@ class Labels(Reading):
     absent: EventTable = field(default_factory=dict)  # spans that are said to lack their class
     unsure: EventTable = field(default_factory=dict)  # spans that may or may not hold it
     folds: dict[str, str] = field(default_factory=dict)
+    codes: dict[str, str] = field(default_factory=dict)  # of `recording_codes`
     has_filenames: bool = False  # or else recordings are known only by the names of the files
 
 

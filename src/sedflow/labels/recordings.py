@@ -3,12 +3,23 @@
 import re
 from itertools import pairwise
 
+from sedflow.core.errors import UserError
 from sedflow.io.folders import AUDIO_SUFFIX
 from sedflow.labels.answers import option
 from sedflow.labels.columns import SAMPLED_CELLS, Column, Columns
-from sedflow.labels.headings import CLASS_WORDS, DETAIL_WORDS, LABEL_RANKS, RECORDING, REVIEW
+from sedflow.labels.headings import (
+    CLASS_WORDS,
+    CONTEXT_WORDS,
+    DETAIL_WORDS,
+    LABEL_RANKS,
+    PLACE_WORDS,
+    RECORDING,
+    heads_verdicts,
+)
 from sedflow.labels.table import TextRow, TextTable, cell
 from sedflow.labels.values import base_name, is_audio, is_fraction, is_number, number
+
+_CODE = re.compile(r"(?=.*[\d_])[\w./\\-]{4,}")
 
 
 def take_filename(columns: Columns, in_folder: bool) -> None:
@@ -40,30 +51,75 @@ def take_filename(columns: Columns, in_folder: bool) -> None:
     columns.discard(usual)
 
 
-def require_one_recording(columns: Columns, in_folder: bool) -> None:
-    """A table without filenames is about one recording, unless a spare column hints at several."""
-    if "filename" in columns.taken or "selection" in columns.taken:
+def require_distinct_recordings(columns: Columns, in_folder: bool) -> None:
+    """Ask if a spare column hints that rows which would be of one recording are of several."""
+    if "filename" in columns.taken:
+        _require_one_place(columns)
         return
     onset = columns.taken["onset"]
-    for column in columns.spare:
-        is_known = column.words & (DETAIL_WORDS | CLASS_WORDS) or REVIEW.fullmatch(column.name)
-        if is_known or column.mostly(is_fraction):
-            continue
-        # Recordings are mostly named in front of the times, and each starts the clock again.
-        leads = column.index < onset.index and not in_folder
-        is_name = column.is_text or bool(column.words & {"id", "name"})
+    for column in _possible_names(columns):
         for table in columns.tables:
             if _numbers_rows(column, onset, table):
                 continue
             names = [cell(row, column.index) for row in table.rows]
-            if not all(names) or len(set(names)) < 2:
+            count = len(set(names))
+            if count < 2 or not all(names) or (count == len(names) and not column.is_text):
                 continue
-            is_key = column.is_text or len(set(names)) < len(names)
-            if (leads and is_name and is_key) or (is_key and _restarts(names, onset, table)):
+            if (not in_folder and _looks_like_names(column, onset)) or _restarts(
+                names, onset, table
+            ):
                 raise columns.question(
                     f"{column} may name several recordings, such as {names[0]!r}. If it does, "
                     f"call it `filename`. If not, give {option('ignore-column', column.heading)}."
                 )
+
+
+def recording_codes(columns: Columns) -> dict[str, str]:
+    """By heading, each text that all rows share and that may name their recording."""
+    return {
+        column.heading: column.sample[0]
+        for column in _possible_names(columns)
+        if len(column.sample) == 1 and _looks_like_names(column, columns.taken["onset"])
+    }
+
+
+def _possible_names(columns: Columns) -> list[Column]:
+    if columns.taken.keys() & {"filename", "selection"}:
+        return []
+    return [
+        each
+        for each in columns.spare
+        if not (each.words & (DETAIL_WORDS | CLASS_WORDS) or heads_verdicts(each.name))
+        and not each.mostly(is_fraction)
+    ]
+
+
+def _looks_like_names(column: Column, onset: Column) -> bool:
+    """Recordings are mostly named in front of the times, under a telling heading, or by codes."""
+    is_telling = bool(column.words & (CONTEXT_WORDS | {"name"}) - {"time", "hour", "location"})
+    if not column.is_text:
+        return is_telling and column.holds(str.isdecimal) and column.index < onset.index
+    has_codes = column.holds(_CODE.fullmatch)
+    return is_telling or has_codes or column.index < onset.index
+
+
+def _require_one_place(columns: Columns) -> None:
+    """Two recorders may give their files the same names."""
+    parts = [columns.taken[role] for role in ("folder", "filename") if role in columns.taken]
+    for column in (each for each in columns.spare if each.words & PLACE_WORDS):
+        for table in columns.tables:
+            places: dict[tuple[str, ...], str] = {}
+            for row in table.rows:
+                name, place = (
+                    tuple(cell(row, each.index) for each in parts),
+                    cell(row, column.index),
+                )
+                if place and places.setdefault(name, place) != place:
+                    raise UserError(
+                        f"{table.path}:{row.line}: {name[-1]} has {place!r} under {column} here, "
+                        f"and {places[name]!r} above. If these are two recordings, call the column "
+                        f"`folder`. If not, give {option('ignore-column', column.heading)}."
+                    )
 
 
 def _names_recordings(column: Column, columns: Columns, in_folder: bool) -> bool:

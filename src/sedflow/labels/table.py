@@ -22,6 +22,7 @@ HEAD_LINES = 50  # a header is looked for in these
 SEPARATORS = "\t;,| "  # the likeliest to be part of a cell come last
 EXPORT_CURE = "Export the labels as CSV or tab-separated text."
 _NOT_A_TABLE = re.compile(r"""\s*(\[\s*[\[{\]]|\{\s*["'}]|<\?xml|File type = "ooText)""")
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
 
@@ -206,7 +207,7 @@ def _is_content(cells: list[str]) -> bool:
 
 def _is_comment(text: str, cells: list[str]) -> bool:
     """Quotes keep a row whose first cell starts with `#` from being a comment."""
-    if not cells[0].startswith("#"):
+    if not cells[0].startswith("#") or _SPREADSHEET_ERROR.fullmatch(cells[0]):
         return False
     return not text.startswith('"') or (len(cells) == 1 and not _names_audio(cells))
 

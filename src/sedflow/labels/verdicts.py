@@ -11,14 +11,17 @@ from sedflow.labels.headings import (
     DETAIL_WORDS,
     DOUBT,
     MANUAL_ID,
+    PEOPLE_WORDS,
     PRESENCE,
     REJECTION,
     REVIEW,
     STATUS,
+    VERDICT_WORDS,
     plain,
 )
 from sedflow.labels.values import ABSENCES, REJECTIONS, Verdict, folded, is_number, number, verdict
 
+MOST_VERDICTS = 5  # a column with more different values holds something else
 _TICKS = ("x", "✓", "✔")
 
 
@@ -59,7 +62,11 @@ def verdict_columns(columns: Columns, answers: Answers, detections: bool) -> lis
             "detector missed. If the accepted rows are all the events in these recordings, give "
             f"`--complete`.{'' if column is label else ignore}"
         )
-    return found or _scores(columns, answers)
+    # A person's verdict outweighs the detector's score.
+    is_judged = bool(reviews) or (label is not None and label.name == MANUAL_ID)
+    if is_judged and answers.min_confidence is None:
+        return found
+    return found + _scores(columns, answers)
 
 
 def _understood(
@@ -105,28 +112,34 @@ def _meanings(column: Column, columns: Columns) -> dict[str, Verdict]:
 
 
 def _may_reject(column: Column, has_labels: bool) -> bool:
-    if not column.name or (column.mostly(is_number) and not is_yes_or_no(column)):
+    """Whether a column that is not understood speaks, by its heading or values, against a row."""
+    if column.mostly(is_number) and not is_yes_or_no(column):
         return False
-    is_detail = bool(column.words & DETAIL_WORDS)
-    if is_yes_or_no(column):
-        is_hinted = any(
-            each.fullmatch(word) for word in column.words for each in (PRESENCE, REVIEW, REJECTION)
-        )
-        # Many a count and channel is 0 or 1.
-        is_plain = is_hinted or not has_labels or not column.holds(is_number)
-        if not is_detail and is_plain and "no" in map(verdict, column.values):
-            return True
+    is_judged = any(REVIEW.fullmatch(word) or REJECTION.fullmatch(word) for word in column.words)
     # Harmonics or rain can be absent from a true event.
+    is_detail = bool(column.words & (DETAIL_WORDS - PEOPLE_WORDS)) and not is_judged
     rejections = set(REJECTIONS) - set(ABSENCES if is_detail else ())
-    return not rejections.isdisjoint(map(folded, column.values))
+    if not rejections.isdisjoint(folded(text) for text in column.values if text[-1].isalpha()):
+        return True
+    if is_detail or len(column.values) > MOST_VERDICTS:
+        return False
+    said = set(map(verdict, column.values))
+    if column.holds(is_number):  # many a count is 0 or 1
+        is_hinted = is_judged or bool(column.words & VERDICT_WORDS)
+        return "no" in said and bool(column.name) and (is_hinted or not has_labels)
+    is_signed = "by" in column.words or column.name.endswith("ed")
+    if is_judged and len(column.values) > 1 and not is_signed and column.is_text:
+        return True
+    return "no" in said and (None not in said or "yes" in said)
 
 
 def _is_review(verdicts: VerdictColumn, columns: Columns) -> bool:
     """A column that accepts every row of hand-made labels is no review of detections."""
     column = verdicts.column
-    said = {verdicts.meanings.get(text, verdicts.otherwise) for text in set(column.cells())}
+    texts = columns.event_cells(column)
+    said = {verdicts.meanings.get(text, verdicts.otherwise) for text in texts}
     if column.name == MANUAL_ID:
-        return not all(column.cells())
+        return "" in texts
     if REVIEW.fullmatch(column.name):
         return said != {"yes"} or "confidence" in columns.taken
     is_judged = REJECTION.fullmatch(column.name) or STATUS.fullmatch(column.name)
