@@ -8,9 +8,9 @@ import yaml
 from pydantic import BaseModel
 from support.study import CONFIG
 
+from sedflow.bundle import ROOT
 from sedflow.config.schema import SECTIONS, Resources
 from sedflow.config.study import load_study
-from sedflow.core.bundle import ROOT
 from sedflow.core.errors import UserError
 from sedflow.models.compact import Compact
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from sedflow.bundle import ROOT
 from sedflow.config.presets import departures, mono_overrides, system_names
 from sedflow.config.study import load_study
-from sedflow.core.bundle import ROOT
 from sedflow.core.errors import UserError
 
 

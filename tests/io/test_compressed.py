@@ -18,7 +18,7 @@ from support.recordings import (
 )
 
 from sedflow.core.errors import UserError
-from sedflow.io.audio import probe, read_audio
+from sedflow.io.audio import probe, read_audio, read_excerpt
 
 
 def join(path, *parts):
@@ -44,6 +44,20 @@ def test_a_phone_s_recording_has_its_true_length_and_times(tmp_path, name, codec
     audio, notes = read_all(path)
     assert (audio.shape, notes) == ((96000, 2), "")
     assert beep_onsets_s(path) == pytest.approx([1.5], abs=0.002)
+
+
+@pytest.mark.parametrize("kind", ["24-bit", "float", "adpcm", "flac", "vorbis", "m4a", "joined"])
+def test_an_excerpt_is_that_stretch_of_the_whole(tmp_path, kind):
+    if kind == "m4a":
+        path = encode(tmp_path / "a.m4a", noise(12), "aac", RATE)
+    elif kind == "joined":
+        path = join(tmp_path / "b.wav", *[save(tmp_path, "16-bit").read_bytes()] * 4)
+    else:
+        path = save(tmp_path, kind, noise(12))
+    whole = read_audio(path, RATE, mono=True)[:, 0]
+    for start_s, length_s in ((0, 1), (5.5, 4), (11, 5)):
+        expected = whole[round(start_s * RATE) : round((start_s + length_s) * RATE)]
+        assert read_excerpt(path, start_s, length_s, RATE) == pytest.approx(expected, abs=1e-6)
 
 
 def test_an_amr_voice_note_is_read(tmp_path):

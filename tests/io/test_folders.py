@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from sedflow.core.errors import UserError
-from sedflow.io.folders import describe_files, find_recordings, name_recordings, walk
+from sedflow.io.folders import describe_files, find_recordings, walk
 
 
 def touch(folder, *names):
@@ -57,7 +57,7 @@ def test_a_folder_that_cannot_be_listed_is_not_passed_over(tmp_path, monkeypatch
         (tmp_path / name).mkdir()
     monkeypatch.setattr(os, "scandir", scandir)
     assert walk(tmp_path).unlistable == {"private": "Permission denied"}
-    assert name_recordings([tmp_path]) == {"private": tmp_path / "private"}
+    assert find_recordings([tmp_path])[0] == {"private": tmp_path / "private"}
 
 
 def test_a_file_that_is_given_by_name_is_a_recording_whatever_its_suffix(tmp_path):
@@ -70,7 +70,7 @@ def test_a_file_that_is_given_by_name_is_a_recording_whatever_its_suffix(tmp_pat
 def test_a_folder_without_audio_is_described(tmp_path):
     touch(tmp_path, "a.wac")
     with pytest.raises(UserError, match=r"holds no audio files, only a\.wac"):
-        name_recordings([Path(tmp_path)])
+        find_recordings([Path(tmp_path)])
 
 
 def test_many_files_of_one_kind_hide_no_other():

@@ -10,7 +10,7 @@ import sys
 import pytest
 from support.study import Study
 
-from sedflow.core.bundle import PACKAGE, ROOT
+from sedflow.bundle import PACKAGE, ROOT
 
 SYSTEMS = ["gmm", "mlp", "yao-rnn", "default"]
 PRINT_JOBS = """

@@ -47,7 +47,7 @@ def test_a_tone_is_seen_and_heard_at_its_time_and_pitch(tmp_path, suffix, rate):
     tone = 0.01 * np.sin(2 * np.pi * 4000 * times) * (abs(times - 9.5) < 0.1)
     media = make_media(saved(tmp_path / f"a.{suffix}", np.c_[tone, tone], rate), 7, 5)
 
-    picture = np.asarray(Image.open(unpacked(media.picture)), float)
+    picture = np.asarray(Image.open(unpacked(media.spectrogram)), float)
     rows, columns = np.nonzero(picture == picture.max())
     assert columns.mean() / picture.shape[1] == pytest.approx(0.5, abs=0.01)
     height = 100 * (1 - (rows.mean() + 0.5) / len(picture))
@@ -60,7 +60,7 @@ def test_a_tone_is_seen_and_heard_at_its_time_and_pitch(tmp_path, suffix, rate):
 @pytest.mark.parametrize(("samples", "rate"), [(1, 44_100), (1000, 100), (80_000, 8000)])
 def test_silence_of_any_length_gives_a_dark_picture(tmp_path, samples, rate):
     media = make_media(saved(tmp_path / "a.wav", np.zeros(samples), rate), 0, samples / rate)
-    assert not np.asarray(Image.open(unpacked(media.picture))).any()
+    assert not np.asarray(Image.open(unpacked(media.spectrogram))).any()
 
 
 def test_only_the_excerpt_of_a_long_recording_is_read(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 from support.scored import Scored, events
 
-from sedflow.reporting.settings import Table
+from sedflow.reporting.settings import TableSettings
 
 DOG = events((0, 4, "dog"))
 HALF = events((0, 2, "dog"))  # segment F1 2/3, ER 1/2, and no event is right
@@ -179,4 +179,4 @@ def test_the_same_results_elsewhere_give_the_same_bytes(tmp_path):
 )
 def test_mistakes_in_a_table_are_refused(table, complaint):
     with pytest.raises(ValidationError, match=complaint):
-        Table.model_validate(table)
+        TableSettings.model_validate(table)

@@ -11,7 +11,7 @@ from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.io.events import save_events
 from sedflow.io.files import checksum, write_json, write_text
 from sedflow.io.store import write_store
-from sedflow.reporting.settings import Outcome, Run, Table
+from sedflow.reporting.settings import Outcome, Run, TableSettings
 from sedflow.stages.report import make_report, make_tables
 from sedflow.stages.score import score_runs
 
@@ -69,7 +69,7 @@ class Scored:
 
     def tables(self, notes=(), **tables):
         output = self.folder / "tables"
-        settings = {name: Table.model_validate(table) for name, table in tables.items()}
+        settings = {name: TableSettings.model_validate(table) for name, table in tables.items()}
         make_tables("study", settings, self.outcomes, self.manifests, list(notes), output)
         return output
 

@@ -14,9 +14,9 @@ import numpy as np
 import soundfile
 import yaml
 
+from sedflow.bundle import SCRIPTS
 from sedflow.config.entries import merge
 from sedflow.config.study import load_study
-from sedflow.core.bundle import SCRIPTS
 from sedflow.engine.jobs import ancestry, unfinished
 from sedflow.engine.specs import write_specs
 from sedflow.plan.targets import Targets

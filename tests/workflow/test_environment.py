@@ -2,7 +2,7 @@ import tomllib
 
 import yaml
 
-from sedflow.core.bundle import ROOT
+from sedflow.bundle import ROOT
 
 
 def test_the_conda_environment_has_the_projects_versions():

@@ -5,11 +5,11 @@ import re
 import pytest
 from support.study import Study, snakemake
 
-from sedflow.core.bundle import ROOT
+from sedflow.bundle import ROOT
 
 HOST = """
 import yaml
-from sedflow.core.bundle import ROOT
+from sedflow.bundle import ROOT
 
 module sed:
     snakefile: str(ROOT / "Snakefile")

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from support.study import CONFIG, Study
 
-from sedflow.core.bundle import ROOT
+from sedflow.bundle import ROOT
 
 pytestmark = pytest.mark.slow
 

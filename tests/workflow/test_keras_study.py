@@ -12,8 +12,9 @@ def test_two_clean_runs_agree_and_jobs_keep_to_their_threads(tmp_path):
         results = study.folder / "results"
         files = [results / "main" / "scores.tsv", results / "main" / "events" / "mlp" / "test.tsv"]
         networks = sorted((results / "main" / "detectors").rglob("*.onnx"))
-        assert networks
-        published.append([path.read_bytes() for path in files + networks])
+        saved = sorted((results / "main" / "networks" / "mlp").glob("*.keras"))
+        assert [path.stem for path in saved] == [path.stem for path in networks] != []
+        published.append([path.read_bytes() for path in files + networks + saved])
 
         for usage in map(read_json, results.glob("cache/*/*/usage.json")):
             assert usage["threads"] == 1

@@ -6,7 +6,7 @@ import pytest
 from support.study import Study
 
 from sedflow import Detector
-from sedflow.core.bundle import ROOT
+from sedflow.bundle import ROOT
 
 MODEL = {"kind": "keras", "build": "my_model.py:build", "loss": "my_model.py:loss"}
 SHORT = {"epochs": 2, "epoch_steps": 40, "window_frames": 64, "batch_frames": 512}

@@ -7,7 +7,7 @@ import sys
 import pytest
 from support.study import ODD, Study, snakemake
 
-from sedflow.core.bundle import ROOT
+from sedflow.bundle import ROOT
 from sedflow.io.files import read_json
 
 NOTHING = "Nothing to be done"

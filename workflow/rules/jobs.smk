@@ -7,7 +7,7 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod, RerunTrigger
 
-from sedflow.core.bundle import ROOT, SCRIPTS
+from sedflow.bundle import ROOT, SCRIPTS
 from sedflow.engine.cache import Slot
 from sedflow.engine.conda import LINKED_PACKAGE
 from sedflow.engine.specs import read_spec

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from sedflow.core.bundle import ROOT
+from sedflow.bundle import ROOT
 from sedflow.core.errors import UserError
 
 

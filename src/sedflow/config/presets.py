@@ -3,10 +3,10 @@
 from functools import cache
 from typing import Any
 
+from sedflow.bundle import PRESETS
 from sedflow.config.entries import Entries
 from sedflow.config.schema import Study
 from sedflow.config.sources import Source
-from sedflow.core.bundle import PRESETS
 from sedflow.core.phrases import listed
 
 

@@ -13,7 +13,7 @@ from sedflow.decoding.settings import Decoder, Probability, SegmentDecoder
 from sedflow.features.settings import Features
 from sedflow.labels.write import Format
 from sedflow.models import Model
-from sedflow.reporting.settings import Table
+from sedflow.reporting.settings import TableSettings
 
 FORMAT_VERSION = 1
 AUTO = "auto"
@@ -43,7 +43,7 @@ class Experiment(Settings):
     datasets: tuple[str, ...] = Field(min_length=1)
     systems: tuple[str, ...] = ()  # each gets a detector and is scored
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
-    tables: dict[str, Table] = Field(default_factory=dict)
+    tables: dict[str, TableSettings] = Field(default_factory=dict)
     psds: bool = False
     folds_per_job: PositiveInt = 1
     reproduces: str | None = None  # a paper; any change to the presets is then noted in the tables

@@ -1,6 +1,6 @@
 """Lets a conda environment import sedflow, and nothing else that is installed beside it."""
 
-from sedflow.core.bundle import PACKAGE
+from sedflow.bundle import PACKAGE
 from sedflow.core.places import CACHE
 
 LINKED_PACKAGE = CACHE / "python" / "sedflow"

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from sedflow.core.bundle import SCRIPTS
+from sedflow.bundle import SCRIPTS
 from sedflow.core.digests import digest_of
 from sedflow.engine.cache import Slot, slot_for
 from sedflow.io.code import code_digests, imported_by, name_of

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from sedflow.core.bundle import PACKAGE
+from sedflow.bundle import PACKAGE
 from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
 from sedflow.core.phrases import listed

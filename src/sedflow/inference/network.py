@@ -13,6 +13,7 @@ from sedflow.io.files import read_json
 from sedflow.io.runtime import open_session
 
 FEWEST_FRAMES = 16  # every kind of layer can take this many
+KERAS_SUFFIXES = (".keras", ".weights.h5")  # of what the export leaves beside an ONNX file
 TASK_FRAMES = 512  # shorter windows are not worth handing to a thread singly
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sedflow.core.bundle import PACKAGE
+from sedflow.bundle import PACKAGE
 from sedflow.core.digests import digest_of
 from sedflow.core.places import CACHE
 from sedflow.io.definitions import ON_IMPORT, Definition, read_definitions

@@ -122,10 +122,6 @@ def find_recordings(given: Sequence[Path]) -> tuple[dict[str, Path], list[Path]]
     return recordings, [path for path in passed_over if path not in named]
 
 
-def name_recordings(given: Sequence[Path]) -> dict[str, Path]:
-    return find_recordings(given)[0]
-
-
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     try:
         return entry.is_dir()

@@ -46,8 +46,9 @@ class ExperimentPlan:
         tables = self._tables(self.name, list(experiment.tables), outcomes)
         files = _table_files(tables)
         for folder, (dataset, system) in detector_folders(experiment).items():
-            plan = self._system(dataset, system, experiment.seeds[0])
-            files[folder] = plan.detector() / "detector"
+            assembled = self._system(dataset, system, experiment.seeds[0]).detector()
+            files[folder] = assembled / "detector"
+            files[f"networks/{_folder(experiment, dataset, system)}"] = assembled / "networks"
         detectors = [files[folder].job for folder in detector_folders(experiment)]
         files["report.html"] = self._report(tables, outcomes, detectors) / "report.html"
         if experiment.systems:

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import soundfile
-
+from sedflow.core.errors import UserError
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import Recording
@@ -55,7 +54,7 @@ class Excerpt(NamedTuple):
 
 
 def best_and_worst(recordings: Iterable[Judged]) -> tuple[list[Excerpt], list[Excerpt]]:
-    """By time right less time wrong. No window is in both lists."""
+    """Order windows by the time that is right minus the time that is wrong. None is in both."""
     windows = [window for judged in recordings for window in _windows(judged)]
     windows.sort(key=lambda window: window.wrong_s - window.right_s)
     partly_right = [window for window in windows if window.right_s]
@@ -104,6 +103,6 @@ def _excerpt(window: Window) -> Excerpt:
     shown = [Lane(c, lanes[c][0][:MAX_BARS], lanes[c][1][:MAX_BARS]) for c in sorted(busiest)]
     try:
         media = make_media(judged.recording, window.start_s, window.length_s)
-    except soundfile.LibsndfileError:  # moved since it was scored, or a stream that can't seek
+    except UserError:  # it has moved since it was scored
         media = None
     return Excerpt(window, shown, len(lanes), media)

@@ -1,8 +1,9 @@
-"""A few seconds of a recording as a picture and a sound, small enough to embed in a page."""
+"""A few seconds of a recording as a spectrogram and a sound, small enough to embed in a page."""
 
 import base64
 import io
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import soxr
 from PIL import Image
 
 from sedflow.datasets.manifest import Recording
+from sedflow.io.audio import read_excerpt
 
 COLUMNS, ROWS, SHADES = 800, 128, 32
 RANGE_DB = 70
@@ -20,31 +22,23 @@ _COLOURS = np.array([(13, 17, 38), (70, 36, 112), (182, 60, 104), (247, 148, 65)
 
 
 class Media(NamedTuple):
-    picture: str  # both are data URLs
+    spectrogram: str  # both are data URLs
     sound: str
-    frequencies: list[tuple[int, float]]  # hertz, and percent of the picture's height
+    frequencies: list[tuple[int, float]]  # hertz, and percent of the spectrogram's height
 
 
 def make_media(recording: Recording, start_s: float, length_s: float) -> Media:
     """Reads only the excerpt, wherever in the recording it lies."""
     rate = recording.sample_rate_hz
-    blocks = soundfile.blocks(
-        recording.path,
-        blocksize=1 << 16,
-        start=round(start_s * rate),
-        frames=math.ceil(length_s * rate),
-        dtype="float32",
-        always_2d=True,
-    )
-    samples = np.concatenate([np.zeros(1, np.float32), *(block.mean(axis=1) for block in blocks)])
+    samples = read_excerpt(Path(recording.path), start_s, length_s, rate)
     samples -= samples.mean()
     samples *= 0.9 / max(np.abs(samples).max(), 1e-12)
     heights = ((hz, round(100 * float(_mel(hz) / _mel(rate / 2)), 1)) for hz in _MARKED_HZ)
     frequencies = [(hz, height) for hz, height in heights if 8 < height < 94]
-    return Media(_picture(samples, rate), _sound(samples, rate), frequencies)
+    return Media(_spectrogram(samples, rate), _sound(samples, rate), frequencies)
 
 
-def _picture(samples: np.ndarray, rate: int) -> str:
+def _spectrogram(samples: np.ndarray, rate: int) -> str:
     size = 2 ** max(4, math.ceil(math.log2(rate / 40)))  # 25 to 50 ms: no sample is skipped
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, size // 2), size)
     centres = ((np.arange(COLUMNS) + 0.5) * len(samples) / COLUMNS).astype(int)

@@ -9,7 +9,7 @@ from sedflow.core.settings import Settings
 from sedflow.datasets.manifest import STRONG
 
 CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
-Metric = Literal["event_f1", "event_er", "segment_f1", "segment_er", "psds1", "psds2"]
+TableMetric = Literal["event_f1", "event_er", "segment_f1", "segment_er", "psds1", "psds2"]
 
 
 class Wanted(NamedTuple):
@@ -18,24 +18,24 @@ class Wanted(NamedTuple):
     stop_on_test_fold: bool
 
 
-class Row(Settings):
+class RowSettings(Settings):
     system: str
     test_set: str | None = None  # in place of the table's
     labels: tuple[str, ...] = ()  # one for each of the table's `columns`
-    published: dict[Metric, NonNegativeFloat] = Field(default_factory=dict)  # F1 as a fraction
+    published: dict[TableMetric, NonNegativeFloat] = Field(default_factory=dict)  # F1 as a fraction
     source: str = "paper"  # of the published figures
 
 
-class Table(Settings):
+class TableSettings(Settings):
     """Has a line for each of `rows` (scores), or for each class (classes, counts)."""
 
     kind: Literal["scores", "classes", "counts"] = "scores"
     title: str = ""
     test_set: str | None = None  # a test set's name, or "cross-validation"
     stop_on_test_fold: bool = False  # optimistic; the clean figure is made and shown as well
-    metrics: tuple[Metric, ...] = Field(("event_f1", "segment_f1", "segment_er"), min_length=1)
+    metrics: tuple[TableMetric, ...] = Field(("event_f1", "segment_f1", "segment_er"), min_length=1)
     columns: tuple[str, ...] = ()
-    rows: tuple[Row, ...] = ()
+    rows: tuple[RowSettings, ...] = ()
     # A paper's count of events, by dataset and class.
     published_counts: dict[str, dict[str, NonNegativeInt]] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class Table(Settings):
                 raise ValueError(f"`stop_on_test_fold` needs `test_set: {CROSS_VALIDATION}`")
         return self
 
-    def part(self, row: Row) -> str | None:
+    def part(self, row: RowSettings) -> str | None:
         test_set = row.test_set or self.test_set
         return STRONG if test_set == CROSS_VALIDATION else test_set
 

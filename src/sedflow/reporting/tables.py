@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sedflow.datasets.manifest import STRONG
 from sedflow.reporting.metrics import SHOWN
 from sedflow.reporting.scoreboard import Entry, Scoreboard
-from sedflow.reporting.settings import Row, Table
+from sedflow.reporting.settings import RowSettings, TableSettings
 from sedflow.reporting.sheet import BLANK, Figure, Heading, Line, Sheet
 from sedflow.scoring import bootstrap
 
@@ -30,7 +30,7 @@ class Sheets:
     standard: dict[str, Sheet]  # the ranking and the classes; none without any runs
 
 
-def fill_all(tables: dict[str, Table], board: Scoreboard) -> Sheets:
+def fill_all(tables: dict[str, TableSettings], board: Scoreboard) -> Sheets:
     """Systems are ranked by the first metric of the first table of scores, or by event F1."""
     metric = next((t.metrics[0] for t in tables.values() if t.kind == "scores"), "event_f1")
     sheets = Sheets(metric, {name: _fill(name, t, board) for name, t in tables.items()}, {})
@@ -41,7 +41,7 @@ def fill_all(tables: dict[str, Table], board: Scoreboard) -> Sheets:
     return sheets
 
 
-def _fill(name: str, table: Table, board: Scoreboard) -> Sheet:
+def _fill(name: str, table: TableSettings, board: Scoreboard) -> Sheet:
     title = table.title or name
     if table.kind == "counts":
         return _counts(title, table, board)
@@ -104,7 +104,9 @@ def _scope(entry: Entry, board: Scoreboard) -> Line:
     return line
 
 
-def _scores(entry: Entry, metric: str, table: Table, row: Row, board: Scoreboard) -> Line:
+def _scores(
+    entry: Entry, metric: str, table: TableSettings, row: RowSettings, board: Scoreboard
+) -> Line:
     shown, sources = SHOWN[metric], _sources(table)
     mark = "†" if table.stop_on_test_fold else ""
     compared = any(metric in each.published for each in table.rows)
@@ -130,7 +132,7 @@ def _spread(entry: Entry, metric: str, mark: str = "") -> Line:
     return {Heading(shown.title, f"SD over seeds{mark}"): shown.figure(entry.spread(metric))}
 
 
-def _sources(table: Table) -> list[str]:
+def _sources(table: TableSettings) -> list[str]:
     return list(dict.fromkeys(row.source for row in table.rows if row.published))
 
 
@@ -182,7 +184,7 @@ def _classes(
     return Sheet.of(title, list(lines.values()), notes)
 
 
-def _counts(title: str, table: Table, board: Scoreboard) -> Sheet:
+def _counts(title: str, table: TableSettings, board: Scoreboard) -> Sheet:
     lines: list[Line] = []
     for dataset, manifest in board.manifests.items():
         parts = {"training": STRONG} | {name: name for name in manifest.test_sets}

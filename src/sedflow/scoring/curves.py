@@ -6,7 +6,7 @@ import numpy as np
 
 from sedflow.core.events import EventTable
 from sedflow.io.store import Store
-from sedflow.scoring.results import SEGMENT_S, Curve
+from sedflow.scoring.results import SEGMENT_S, PrecisionRecall
 from sedflow.scoring.segments import segments_in, span
 
 # Even in log-odds, from 0.0025 to 0.9975, as a network's scores crowd at both ends.
@@ -20,7 +20,7 @@ def thresholds_passed(scores: np.ndarray) -> np.ndarray:
 
 def precision_recall(
     reference: EventTable, scores: Store, durations: Mapping[str, float]
-) -> dict[str, Curve]:
+) -> dict[str, PrecisionRecall]:
     """Segment-based: a segment is detected if a frame in it reaches the threshold."""
     classes = scores.about["classes"]
     columns = {label: column for column, label in enumerate(classes)}
@@ -55,7 +55,7 @@ def _peaks(scores: Store, name: str, duration_s: float) -> Iterator[tuple[slice,
         yield segments, np.array([frames[a:b].max(0, initial=-np.inf) for a, b in spans])
 
 
-def _curve(true: np.ndarray, false: np.ndarray, references: int) -> Curve:
+def _curve(true: np.ndarray, false: np.ndarray, references: int) -> PrecisionRecall:
     some = true + false > 0
     precision, recall = true[some] / (true + false)[some], true[some] / references
-    return Curve(THRESHOLDS[some].tolist(), precision.tolist(), recall.tolist())
+    return PrecisionRecall(THRESHOLDS[some].tolist(), precision.tolist(), recall.tolist())

@@ -83,7 +83,7 @@ class Totals(NamedTuple):
 class Counts:
     """Of events or of segments. Sparse, as a recording holds few of the classes."""
 
-    cells: list[tuple[int, int, int, int, int]]  # recording, class, hits, references, detections
+    rows: list[tuple[int, int, int, int, int]]  # recording, class, hits, references, detections
     substitutions: list[int]  # by recording
 
     @staticmethod
@@ -92,7 +92,7 @@ class Counts:
         counts = Counts([], [])
         for recording, (hits, references, detections, substitutions) in enumerate(tallies):
             counts.substitutions.append(substitutions)
-            counts.cells += [
+            counts.rows += [
                 (recording, columns[label], hits[label], references[label], detections[label])
                 for label in sorted(references + detections)
             ]
@@ -100,22 +100,22 @@ class Counts:
 
     @cached_property
     def _by_class(self) -> dict[int, np.ndarray]:
-        cells = defaultdict(list)
-        for cell in self.cells:
-            cells[cell[1]].append(cell)
-        return {label: np.array(rows) for label, rows in cells.items()}
+        by_class = defaultdict(list)
+        for row in self.rows:
+            by_class[row[1]].append(row)
+        return {label: np.array(rows) for label, rows in by_class.items()}
 
     def totals(self, weights: np.ndarray, classes: int) -> Totals:
         """One sum for each row of `weights`, which says how often each recording counts."""
         sums = np.zeros((3, len(weights), classes))
-        for label, cells in self._by_class.items():
-            sums[..., label] = (weights[:, cells[:, 0]] @ cells[:, 2:]).T
+        for label, rows in self._by_class.items():
+            sums[..., label] = (weights[:, rows[:, 0]] @ rows[:, 2:]).T
         hits, references, detections = sums
         return Totals(hits, references, detections, weights @ np.array(self.substitutions))
 
 
 @dataclass
-class Curve:
+class PrecisionRecall:
     """Segment-based, at rising thresholds. It ends where nothing is detected any more."""
 
     thresholds: list[float]
@@ -141,7 +141,7 @@ class Result:
     folds: list[int] = field(default_factory=list)  # of each recording
     # Segments by reference class (rows) and detected class; the last of each stands for none.
     confusions: list[list[float]] = field(default_factory=list)
-    curves: dict[str, Curve] = field(default_factory=dict)
+    curves: dict[str, PrecisionRecall] = field(default_factory=dict)
     psds: dict[str, Psds] = field(default_factory=dict)  # "psds1" and "psds2", where asked for
     notes: list[str] = field(default_factory=list)  # to show beside the scores
 

@@ -1,4 +1,4 @@
-"""The detector stage: a trained system as one portable folder."""
+"""The detector stage: a trained system as one portable folder, and its networks for Keras."""
 
 import shutil
 from pathlib import Path
@@ -16,7 +16,7 @@ from sedflow.inference.description import (
     NetworkFile,
     oldest_format,
 )
-from sedflow.inference.network import Network, exported_networks
+from sedflow.inference.network import KERAS_SUFFIXES, Network, exported_networks
 from sedflow.io.files import checksum, write_json
 
 
@@ -32,12 +32,16 @@ def assemble(
 ) -> None:
     dataset, folder = Manifest.load(manifest), output / "detector"
     folder.mkdir()
+    (output / "networks").mkdir()
     members, heads = [], []
     for number, (settings, exported) in enumerate(zip(features, networks, strict=True), 1):
         files = []
         for path, windowing in exported_networks(exported):
             name = f"member{number}-{path.parent.name}-{path.name}"
             shutil.copyfile(path, folder / name)
+            for suffix in KERAS_SUFFIXES:
+                if (saved := path.with_suffix(suffix)).exists():
+                    shutil.copyfile(saved, (output / "networks" / name).with_suffix(suffix))
             files.append(NetworkFile(file=name, sha256=checksum(path), windowing=windowing))
         members.append(DetectorMember(features=settings.copied_to(folder), networks=files))
         heads.append(Network(path.read_bytes(), windowing).heads)

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from sedflow.inference.network import KERAS_SUFFIXES
 from sedflow.training.export import to_onnx
 from sedflow.training.graph import Graph
 from sedflow.training.probes import check_export
@@ -18,3 +19,5 @@ def export(trained: list[Path], output: Path) -> None:
             folder.mkdir(exist_ok=True)
             (folder / converted.name).write_bytes(onnx)
             shutil.copyfile(network.with_name("windowing.json"), folder / "windowing.json")
+            for saved in filter(Path.exists, map(network.with_suffix, KERAS_SUFFIXES)):
+                shutil.copyfile(saved, folder / saved.name)

@@ -13,13 +13,13 @@ from sedflow.io.tsv import write_tsv
 from sedflow.reporting.formats import plain_text, write_formats
 from sedflow.reporting.metrics import SHOWN
 from sedflow.reporting.scoreboard import Scoreboard
-from sedflow.reporting.settings import Outcome, Table
+from sedflow.reporting.settings import Outcome, TableSettings
 from sedflow.reporting.tables import RANKING, Sheets, fill_all
 
 
 def make_tables(
     name: str,
-    tables: dict[str, Table],
+    tables: dict[str, TableSettings],
     outcomes: list[Outcome],
     manifests: dict[str, Path],
     notes: list[str],

@@ -16,7 +16,7 @@ from sedflow.core.errors import UserError
 from sedflow.datasets.corpora import youtube
 from sedflow.datasets.corpora.layout import clips_folder
 from sedflow.datasets.corpora.settings import Desed, YouTube
-from sedflow.datasets.corpora.video import Clip, Fetcher, judge
+from sedflow.datasets.corpora.video import Fetcher, VideoClip, judge
 from sedflow.io.files import read_json
 from sedflow.plan.corpora import manifest_job
 
@@ -67,7 +67,9 @@ def test_the_cut_is_exact_in_youtubes_own_formats(server, suffix, codec):
         ["ffmpeg", "-v", "error", "-i", "in.wav", "-c:a", codec, f"v.{suffix}"], check=True
     )
     server.files[f"v.{suffix}"] = Path(f"v.{suffix}").read_bytes()
-    path = Fetcher(f"{server.url}/{{id}}.{suffix}", None, Path("scratch")).fetch(Clip("v", 12, 22))
+    path = Fetcher(f"{server.url}/{{id}}.{suffix}", None, Path("scratch")).fetch(
+        VideoClip("v", 12, 22)
+    )
     audio, rate = soundfile.read(path)
     assert (rate, len(audio) / rate) == (44_100, pytest.approx(10, abs=0.02))
     assert np.argmax(np.abs(audio) > 0.05) / rate == pytest.approx(3, abs=0.02)
@@ -168,7 +170,7 @@ def test_youtubes_messages_are_told_apart(message, verdict):
 
 
 def test_a_clips_name_gives_its_video_and_span():
-    assert Clip.named("Y-0A1_JR5f34_16.000_26.500.wav") == ("-0A1_JR5f34", 16, 26.5)
-    assert Clip.named("Y_o0FgM_TU__120_130.wav") == ("Y_o0FgM_TU_", 120, 130)
+    assert VideoClip.named("Y-0A1_JR5f34_16.000_26.500.wav") == ("-0A1_JR5f34", 16, 26.5)
+    assert VideoClip.named("Y_o0FgM_TU__120_130.wav") == ("Y_o0FgM_TU_", 120, 130)
     with pytest.raises(UserError, match="not named"):
-        Clip.named("../../abcde_0_10.wav")
+        VideoClip.named("../../abcde_0_10.wav")

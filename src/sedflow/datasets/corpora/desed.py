@@ -9,7 +9,7 @@ from sedflow.datasets.corpora.coverage import account_for
 from sedflow.datasets.corpora.desed_tables import PUBLIC, VALIDATION, YOUTUBE_PARTS, read_tables
 from sedflow.datasets.corpora.layout import find, require
 from sedflow.datasets.corpora.settings import Rendered
-from sedflow.datasets.corpora.video import Clip
+from sedflow.datasets.corpora.video import VideoClip
 from sedflow.datasets.folds import make_folds
 from sedflow.datasets.index import index_audio, list_audio
 from sedflow.datasets.manifest import STRONG, TAGGED, TRAINING_PARTS, Manifest, Recording
@@ -105,4 +105,4 @@ def _real_clips(
         name: f"{'unreadable' if (folder / name).exists() else 'not'} in {folder}"
         for name in sorted(set(names) - {each.filename for each in found})
     }
-    return [each._replace(group=Clip.named(each.filename).video) for each in found], absent
+    return [each._replace(group=VideoClip.named(each.filename).video) for each in found], absent

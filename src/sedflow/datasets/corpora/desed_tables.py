@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sedflow.core.events import EventTable
 from sedflow.datasets.corpora.layout import require
-from sedflow.datasets.corpora.video import Clip
+from sedflow.datasets.corpora.video import VideoClip
 from sedflow.datasets.manifest import TAGGED, UNLABELLED
 from sedflow.labels.read import read_filenames, read_labels, read_tags
 
@@ -27,8 +27,10 @@ class Tables:
     @property
     def leaks(self) -> set[str]:
         """The training clips that come from the same video as a test clip."""
-        tested = {Clip.named(name).video for table in self.events.values() for name in table}
-        return {name for name in [*self.tags, *self.unlabelled] if Clip.named(name).video in tested}
+        tested = {VideoClip.named(name).video for table in self.events.values() for name in table}
+        return {
+            name for name in [*self.tags, *self.unlabelled] if VideoClip.named(name).video in tested
+        }
 
     @property
     def wanted(self) -> dict[str, list[str]]:

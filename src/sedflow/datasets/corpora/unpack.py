@@ -35,7 +35,7 @@ _DAMAGE = (
 _NOT_DAMAGE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.EIO)
 
 # A member's name, size and content; a folder has no content.
-Member = tuple[str, int, IO[bytes] | None]
+PackedFile = tuple[str, int, IO[bytes] | None]
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -63,7 +63,7 @@ def unpack(archive: Path, folder: Path) -> None:
         raise _refusal(archive, f"it is damaged ({error})") from error
 
 
-def _zip_members(archive: Path) -> Iterator[Member]:
+def _zip_members(archive: Path) -> Iterator[PackedFile]:
     with zipfile.ZipFile(archive) as packed:
         for member in packed.infolist():
             if stat.S_ISLNK(member.external_attr >> 16):
@@ -73,7 +73,7 @@ def _zip_members(archive: Path) -> Iterator[Member]:
                 yield member.filename, member.file_size, None if member.is_dir() else content
 
 
-def _tar_members(archive: Path) -> Iterator[Member]:
+def _tar_members(archive: Path) -> Iterator[PackedFile]:
     with tarfile.open(archive, "r:gz") as packed:
         for member in packed:
             if not (member.isfile() or member.isdir()):

@@ -31,13 +31,13 @@ WAV_OPTIONS = ["-vn", "-ar", "44100", "-c:a", "pcm_s16le", "-bitexact", "-f", "w
 Verdict = Literal["gone", "blocked", "failed"]
 
 
-class Clip(NamedTuple):
+class VideoClip(NamedTuple):
     video: str
     start_s: float
     end_s: float
 
     @classmethod
-    def named(cls, filename: str) -> "Clip":
+    def named(cls, filename: str) -> "VideoClip":
         if match := CLIP_NAME.fullmatch(filename):
             return cls(match[1], float(match[2]), float(match[3]))
         raise UserError(
@@ -102,7 +102,7 @@ class Fetcher:
             except OSError as error:
                 raise UserError(f"{cookies} is not a cookies.txt in Netscape's format.") from error
 
-    def fetch(self, clip: Clip) -> Path:
+    def fetch(self, clip: VideoClip) -> Path:
         """The clip as a WAV file in the scratch folder."""
         from yt_dlp.utils import DownloadError
 

@@ -12,7 +12,7 @@ from sedflow.core.errors import UserError
 from sedflow.datasets.corpora.desed_tables import YOUTUBE_PARTS, read_tables
 from sedflow.datasets.corpora.layout import clips_folder
 from sedflow.datasets.corpora.settings import YouTube
-from sedflow.datasets.corpora.video import Clip, ClipError, Fetcher, require_tools
+from sedflow.datasets.corpora.video import ClipError, Fetcher, VideoClip, require_tools
 from sedflow.io.files import atomic, read_json, write_json
 
 # A longer run of either means that the trouble is ours, whatever the messages say.
@@ -53,7 +53,7 @@ def _fetch_all(paths: list[Path], fetcher: Fetcher, settings: YouTube) -> dict[P
     failed_in_a_row = 0
     for path in _paced(paths, settings):
         try:
-            fetched = fetcher.fetch(Clip.named(path.name))
+            fetched = fetcher.fetch(VideoClip.named(path.name))
         except ClipError as error:
             if error.verdict == "blocked":
                 raise _block(str(error)) from error

@@ -4,8 +4,8 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
-from itertools import groupby
+from functools import lru_cache, partial
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ __all__ = [
     "probe",
     "read_audio",
     "read_blocks",
+    "read_excerpt",
 ]
 
 MAX_BLOCK_VALUES = 1 << 20
@@ -98,6 +99,13 @@ def read_audio(audio: Audio, sample_rate_hz: int, mono: bool = False) -> np.ndar
     return np.concatenate(list(read_blocks(audio, sample_rate_hz, mono)))
 
 
+def read_excerpt(path: Path, start_s: float, length_s: float, sample_rate_hz: int) -> np.ndarray:
+    """A stretch of a recording in mono, as float32 (samples,). It ends early if the file does."""
+    with _open(path) as (file, parts):
+        blocks = _decode_between(file, parts, start_s, start_s + length_s)
+        return np.concatenate(list(_conform(blocks, sample_rate_hz, 1)))[:, 0]
+
+
 @contextmanager
 def _open(path: Path) -> Iterator[tuple[io.FileIO, list[Part]]]:
     try:
@@ -144,6 +152,25 @@ def _decode(file: io.FileIO, parts: list[Part], samples: int) -> RatedBlocks:
             rest -= len(block)
         if rest > 0:
             raise AudioError(f"is damaged, or changed while it was read. {REPAIR}")
+
+
+def _decode_between(
+    file: io.FileIO, parts: list[Part], start_s: float, end_s: float
+) -> RatedBlocks:
+    """A track that can't seek is decoded from its start."""
+    starts_s = accumulate((part.track.duration_s for part in parts), initial=0.0)
+    for (start, end, track), at_s in zip(parts, starts_s, strict=False):
+        if at_s + track.duration_s <= start_s:
+            continue
+        first = max(0, int((start_s - at_s) * track.rate_hz)) * track.can_seek
+        at_s += first / track.rate_hz
+        decode = partial(track.decode, first=first) if first else track.decode
+        for rate_hz, block in decode(ByteRange(file, start, end), 1 << 16):
+            wanted = slice(*(max(0, round((each - at_s) * rate_hz)) for each in (start_s, end_s)))
+            yield rate_hz, block[wanted]
+            at_s += len(block) / rate_hz
+            if at_s >= end_s:
+                return
 
 
 def _block_samples(info: AudioInfo, to_hz: int, block_s: float) -> int:

@@ -38,8 +38,8 @@ def open_sound(data: ByteRange, **layout: Any) -> Iterator[soundfile.SoundFile]:
 
 
 def whole_track(sound: soundfile.SoundFile, length: int) -> Track:
-    decode = partial(_decode, length=length)
-    return Track(sound.samplerate, sound.channels, length, length / sound.samplerate, decode)
+    rate_hz, decode = sound.samplerate, partial(_decode, length=length)
+    return Track(rate_hz, sound.channels, length, length / rate_hz, decode, can_seek=True)
 
 
 def raw_track(sound: soundfile.SoundFile, start: int, end: int) -> Track:
@@ -51,16 +51,16 @@ def raw_track(sound: soundfile.SoundFile, start: int, end: int) -> Track:
     endian = usual_endian if sound.endian == "FILE" else sound.endian
     layout = {"samplerate": rate_hz, "channels": channels, "subtype": subtype, "endian": endian}
 
-    def decode(data: ByteRange, samples: int) -> RatedBlocks:
-        raw = data.part(start, start + length * stride)
+    def decode(data: ByteRange, samples: int, first: int = 0) -> RatedBlocks:
+        raw = data.part(start + first * stride, start + length * stride)
         if endian == "LITTLE" and subtype in ("PCM_16", "PCM_24"):
             while len(block := _read_pcm(raw, min(samples, length), channels, stride // channels)):
                 yield rate_hz, block
         else:
-            yield from _decode(raw, samples, length, format="RAW", **layout)
+            yield from _decode(raw, samples, length=length, format="RAW", **layout)
 
     is_float = subtype in ("FLOAT", "DOUBLE")
-    return Track(rate_hz, channels, length, length / rate_hz, decode, may_hold_nan=is_float)
+    return Track(rate_hz, channels, length, length / rate_hz, decode, (), is_float, can_seek=True)
 
 
 def decodable_length(data: ByteRange) -> int | None:
@@ -108,11 +108,15 @@ def _samples_from(sound: soundfile.SoundFile, position: int) -> int:
     return len(sound.read(2))
 
 
-def _decode(data: ByteRange, samples: int, length: int, **layout: Any) -> RatedBlocks:
+def _decode(
+    data: ByteRange, samples: int, first: int = 0, *, length: int, **layout: Any
+) -> RatedBlocks:
     """Each channel is contiguous in memory, which the later steps are quicker on."""
-    done = 0
+    done = first
     try:
         with open_sound(data, **layout) as sound:
+            if first:
+                sound.seek(first)
             while len(block := sound.read(min(samples, length - done), "float32", always_2d=True)):
                 done += len(block)
                 yield sound.samplerate, check_peak(np.asfortranarray(block))

@@ -63,9 +63,10 @@ class Track:
     channels: int
     length: int  # in samples, each at its own rate
     duration_s: float
-    decode: Callable[[ByteRange, int], RatedBlocks]  # in blocks of about so many samples
+    decode: Callable[..., RatedBlocks]  # takes the bytes, and about how many samples a block has
     notes: tuple[str, ...] = ()  # worded to follow the recording's name
     may_hold_nan: bool = False
+    can_seek: bool = False  # whether `decode` also takes the number of the first sample
 
 
 def length_notes(held_s: float, stated_s: float) -> tuple[str, ...]:
