@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# As in a job. The number of threads changes the last bits of a sum.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 def pytest_collection_modifyitems(items):

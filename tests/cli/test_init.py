@@ -1,4 +1,5 @@
 import contextlib
+import hashlib
 import shlex
 from pathlib import Path
 
@@ -7,7 +8,6 @@ import yaml
 from support.folders import dogs, record, table, tag_table
 
 from sedflow.cli import init, main
-from sedflow.datasets import index
 from sedflow.datasets.folder.survey import survey
 from sedflow.datasets.settings import Folder
 from sedflow.plan.own_data import manifest_job
@@ -87,9 +87,13 @@ def test_only_mono_audio_gets_mono_features(capsys):
 
 
 def test_the_first_run_hashes_nothing_again(monkeypatch):
+    def refuse_audio(file, algorithm, digest=hashlib.file_digest):
+        assert not file.name.endswith((".wav", ".tsv")), f"{file.name} was hashed again"
+        return digest(file, algorithm)
+
     test_labels = table(Path("test.tsv"), dogs(Path("audio/test")))
     run("--test-audio=audio/test", f"--test-labels={test_labels}")
-    monkeypatch.setattr(index, "checksum", lambda path: pytest.fail(f"{path} was hashed again"))
+    monkeypatch.setattr(hashlib, "file_digest", refuse_audio)
     settings = dataset()
     with contextlib.chdir("study"):
         manifest_job(settings)
@@ -162,3 +166,8 @@ def test_each_file_that_is_passed_over_is_named_once_and_enters_no_result(capsys
     screen = capsys.readouterr().out
     assert (screen.count("map.png"), screen.count("night.wac"), screen.count(".csv")) == (1, 1, 0)
     assert survey(dataset())[0].notes == []
+
+
+def test_the_matching_goes_into_the_experiment():
+    assert run("--match=onset", "--collar=0.05") == 0
+    assert config()["experiments"]["main"].items() >= {"match": "onset", "collar_s": 0.05}.items()

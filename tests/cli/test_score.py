@@ -91,8 +91,12 @@ def test_two_processes_print_the_same_table_and_no_warning(reference):
     command = [sys.executable, "-c", code, "score", reference, reference]
     first, second = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
     assert (first.stdout, first.stderr) == (second.stdout, "")
-    assert first.stdout.splitlines()[3].split() == ["Overall", *["1.0000", "0.0000"] * 2]
-    assert "within 0.2 s" in first.stdout and "20% of the length" in first.stdout
+    assert first.stdout.splitlines()[3].split() == [
+        "Overall",
+        *["1.0000", "0.0000"] * 2,
+        *["1.0000"] * 2,
+    ]
+    assert "within 200 ms" in first.stdout and "20 % of its length" in first.stdout
 
 
 def test_one_folder_may_hold_the_labels_and_the_detections(tmp_path, scores):
@@ -156,3 +160,13 @@ def test_an_unread_estimate_does_not_count_as_missing_everything(reference, tmp_
     write_events({"x/b.wav": []}, tmp_path / "found/x/b.txt", "audacity")
     (tmp_path / "found/x/a.json").write_text("[]")
     assert "a.json: may hold detections" in refusal(reference, tmp_path / "found")
+
+
+def test_the_user_says_when_a_detection_is_right(tmp_path, reference, scores):
+    late = {"x/a.wav": [Event(0.1, 1.6, "cat"), Event(2.5, 3, "dog"), Event(8, 9, "dog")]}
+    write_events(late, tmp_path / "late.tsv")
+    expected = {"": 0, "--match onset": 1, "--match onset --collar 0,05": 0, "--match overlap": 2}
+    for options, hits in expected.items():
+        found = scores(reference, tmp_path / "late.tsv", *options.split())
+        assert (found["event_precision"], found["event_recall"]) == (hits / 3, hits / 2)
+    assert found["per_class"]["dog"]["event_precision"] == 0.5

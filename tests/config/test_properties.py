@@ -68,4 +68,5 @@ def test_the_docs_name_every_key():
     quoted = " ".join(re.findall(r"```.*?```|`[^`]+`", docs, flags=re.DOTALL))
     keys = {key for section in (*SECTIONS.values(), Resources) for key in keys_of(section)}
     assert len(keys) > 100
+    keys.remove("class_name")  # it is written `class`
     assert keys - set(re.findall(r"\w+", quoted)) == set()

@@ -233,6 +233,9 @@ ALIKE = {
     "foreground": lambda seed: with_calls(
         quiet(seed), RATE, noise(999, 1.5, level=0.1), [0.5 + seed / 30]
     ),
+    "one noise, shaped": lambda seed: (
+        noise(999, 60) * 10 ** np.repeat(np.random.default_rng(seed).uniform(-0.4, 0.4, 60), RATE)
+    ),
     "background": lambda seed: (
         with_calls(quiet(999), RATE, BEEP, [0.5 + 0.7 * (seed % 3)])
         + with_calls(np.zeros(3 * RATE), RATE, call(RATE, *[150 * 2 ** (seed // 3)] * 2, 0.4), [1])

@@ -1,12 +1,18 @@
 import numpy as np
+import pytest
+from scipy.special import expit
 
-from sedflow.core.events import Event
+from sedflow.core.events import Event, Matching
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
+from sedflow.decoding.decoders import ClassRule, FrameRule, Scores
+from sedflow.decoding.edges import EDGE_HEADS
 from sedflow.decoding.settings import TunedDecoder
+from sedflow.decoding.tuning import Tuner
 from sedflow.io.events import load_events
 from sedflow.io.files import read_json
-from sedflow.io.store import write_store
+from sedflow.io.store import Store, write_store
+from sedflow.scoring.counts import score
 from sedflow.stages.decode import decode
 from sedflow.stages.tune import tune
 
@@ -23,7 +29,7 @@ def tuned(folder, events, levels, labels=None):
     roll = GRID.roll(events, CLASSES, 600)[:, None]
     scores = ((r.name, [np.where(roll, 1, 0.45) * levels[r.fold]]) for r in recordings)
     write_store(folder, scores, GRID, heads=["frames"], classes=CLASSES)
-    tune(folder, folder, folder)
+    tune(folder, folder, Matching(), folder)
     decode(TunedDecoder(), folder, folder, STRONG, None, folder, folder / "decoded")
     found = load_events(folder / "decoded" / "events.json")["strong/1"]
     return [Event(round(a, 3), round(b, 3), label) for a, b, label, _ in found]
@@ -45,3 +51,39 @@ def test_a_folds_rule_owes_nothing_to_its_own_scores_or_labels(tmp_path):
     for name, is_same in (("fold1.json", True), ("fold2.json", False)):
         first, second = (read_json(tmp_path / each / name) for each in ("one", "other"))
         assert (first == second) == is_same
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_tuned_decoder_never_loses_to_the_plain_one_on_what_it_saw(tmp_path, seed):
+    tuned(tmp_path, TOGETHER, {1: 0.6, 2: 0.6})
+    random, dataset = np.random.default_rng(seed), Manifest.load(tmp_path)
+    roll = GRID.roll(TOGETHER, CLASSES, 600)[:, None]
+    noisy = ((n, [expit(2 * roll - 1 + random.normal(0, 2, roll.shape))]) for n in dataset.events)
+    write_store(tmp_path / "noisy", noisy, GRID, heads=["frames"], classes=CLASSES)
+    store = Store(tmp_path / "noisy")
+    tuner = Tuner(dataset, store, Matching())
+
+    def true_merit(rule):
+        found = {n: rule.events(Scores([store[n]], GRID, ["frames"], CLASSES, 30)) for n in store}
+        result = score(dataset.events, found)
+        return (
+            result.value("event_f1") + result.value("segment_f1") - result.value("segment_er") / 2
+        )
+
+    assert true_merit(tuner.choose()) >= true_merit(FrameRule(classes=[tuner.plain] * 2)) - 0.01
+
+
+def test_gaps_within_long_events_are_closed(tmp_path):
+    pieces = [
+        Event(start + 3.0 * n, start + 3.0 * n + 1, "a") for start in (1, 17) for n in range(4)
+    ]
+    whole = [Event(1.0, 11.0, "a"), Event(17.0, 27.0, "a")]
+    assert tuned(tmp_path, pieces, {1: 0.9, 2: 0.9}, labels={1: whole, 2: whole}) == whole
+
+
+def test_edges_move_to_the_peaks_between_frames():
+    event, frames = Event(1.013, 1.988, "a"), 60
+    heads = GRID.roll([event], "a", frames)[:, 0], *(GRID.bump(t, frames) for t in event[:2])
+    scores = Scores([np.stack(heads, 1)[..., None]], GRID, ["frames", *EDGE_HEADS], ["a"], 3)
+    (found,) = FrameRule(classes=[ClassRule(refine_edges=True)]).events(scores)
+    assert found[:2] == pytest.approx(event[:2], abs=1e-6)

@@ -77,7 +77,7 @@ def test_what_the_file_doesnt_state_is_asked_for_at_once():
     path = write_onnx("a.onnx", steps, [1, "samples"], outputs, metadata={})
     message = refusal(path)
     assert all(word in message for word in ("`sample_rate_hz`", "`window_s`", "first, second"))
-    settings = completed(path, sample_rate_hz=100, window_s=0.02, output="second")
+    settings = completed(path, sample_rate_hz=100, window_s=0.02, hop_s=0.02, output="second")
     assert features(np.array([[1], [-2]]), settings).tolist() == [[-1, -2]]
 
 

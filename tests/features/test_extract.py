@@ -136,7 +136,7 @@ def test_a_shard_is_stored_by_name_and_its_bad_files_are_named_in_one_pass(tmp_p
     assert [store[name].shape for name in paths] == [(5 * n + 4, 26) for n in range(24)]
 
     data = (tmp_path / "9.wav").read_bytes()
-    bad = {"1.wav": b"", "5.wav": data[:44], "9.wav": data[:999], "23.wav": b"notes"}
+    bad = {"1.wav": b"", "5.wav": data[:44], "9.wav": data[:30], "23.wav": b"notes"}
     for name, content in bad.items():
         (tmp_path / name).write_bytes(content)
     with pytest.raises(UserError) as error:

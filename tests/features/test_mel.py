@@ -24,6 +24,7 @@ TDOA = {"bands": 40, "channels": ("left", "right"), "tdoa": True}
     [
         (DCASE_2020, 128),
         (DCASE_2016, 59),
+        (DCASE_2016 | {"range_db": 20, "second_delta": "slope"}, 59),
         ({"sample_rate_hz": 22050, "frame_s": 0.02, "bands": 30, "channels": FOUR}, 120),
         ({"sample_rate_hz": 8000, "bands": 20, "min_hz": 1200, "max_hz": 3000}, 20),
         ({"sample_rate_hz": 8000, "bands": 20, "floor_db": 0, "hop_s": 0.001, "deltas": 2}, 60),

@@ -1,14 +1,11 @@
 """The workflow's stages, from frame scores to the events that are scored and to the detector."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy.ndimage import median_filter
 from support.study import Study, _execute
 
 from sedflow import Detector, Event, UserError
-from sedflow.config.study import load_study
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.datasets.splits import Split
@@ -17,7 +14,6 @@ from sedflow.decoding.fitting import fit_rule
 from sedflow.decoding.settings import SegmentDecoder, ThresholdDecoder
 from sedflow.io.events import load_events
 from sedflow.io.store import Store, write_store
-from sedflow.plan.targets import Targets
 from sedflow.stages import decode
 from sedflow.stages.activity import find_activity
 
@@ -98,7 +94,7 @@ def test_the_detector_finds_the_events_that_were_scored(tmp_path, monkeypatch, c
     study = Study.of_tones(tmp_path, channels=2, systems={"gmm": changes})
     jobs = [job for job in study.plan() if job.stage in ("decode", "assemble")]
     monkeypatch.chdir(tmp_path)
-    _execute(jobs, Targets(load_study([Path("config.yaml")])))
+    _execute(jobs)
     (detector,) = [Detector.load(j.output / "detector") for j in jobs if j.stage == "assemble"]
     tables = [load_events(job.output / "events.json") for job in jobs if job.stage == "decode"]
     (scored,) = [table["test/test0.wav"] for table in tables if "test/test0.wav" in table]

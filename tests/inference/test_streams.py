@@ -19,7 +19,7 @@ from sedflow.inference.windowing import Windowing
 
 SEEDS = range(15)
 GRID = TimeGrid(0.02)
-PICTURE, FRAMES = ("Picture", {}, {}), ("Frames", {"average": False}, {})
+SPECTROGRAM, FRAMES = ("Spectrogram", {}, {}), ("Frames", {"average": False}, {})
 # Each frame's score is the sum of the window's frames so far.
 SUMS = ("PackedRnn", {}, {"kernel": np.eye(1), "loop": np.eye(1), "bias": np.zeros(1)})
 
@@ -57,7 +57,7 @@ def test_pooled_scores_stay_aligned_over_windows(frames, cores):
     pool = ("MaxPooling2D", {"pool_size": [1, 4], "strides": [1, 4]}, {})
     windowing = Windowing(window_frames=32, overlap_frames=8, pooling=4)
     features = np.arange(frames, dtype=np.float32)[:, None]
-    pooled = Network(network(PICTURE, pool, FRAMES), windowing, Cores(cores))
+    pooled = Network(network(SPECTROGRAM, pool, FRAMES), windowing, Cores(cores))
     found = joined(pooled.scores(in_blocks(features, np.random.default_rng(0)))).ravel()
     assert found.tolist() == [min(start + 3, frames - 1) for start in range(0, frames, 4)]
 

@@ -102,3 +102,10 @@ def test_a_file_that_shrinks_while_it_is_read_is_refused(tmp_path):
         file.truncate(100_000)
     with pytest.raises(UserError, match="changed while it was read"):
         list(blocks)
+
+
+def test_a_channel_of_opposite_polarity_does_not_cancel_the_other():
+    left = noise(40, 1)
+    left[: 3 * RATE] = 0
+    mixed = read_audio(Samples(np.hstack([left, -left]), RATE), RATE, mono=True)
+    np.testing.assert_array_equal(mixed, left)

@@ -220,7 +220,7 @@ ASKED = {
         {"m.wav": [TOAD, NEWT]},
     ),
     "a stray mark for a class": (
-        "file,start,end,toad,newt\nm.wav,2.5,4,POS,NEG\nm.wav,6,7,NEG,PSO",
+        "file,start,end,newt\nm.wav,2.5,4,NEG\nm.wav,6,7,PSO",
         "--label-column newt",
         {"m.wav": [(2.5, 4, "NEG"), (6, 7, "PSO")]},
     ),

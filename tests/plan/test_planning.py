@@ -166,3 +166,22 @@ def test_a_table_on_an_unknown_test_set_is_refused(study):
     table = {"test_set": "tests", "rows": [{"system": "gmm"}]}
     with pytest.raises(UserError, match="Did you mean `test`"):
         training(study, [], tables={"t": table})
+
+
+def test_short_events_are_ranked_at_a_finer_collar_which_the_table_names(tmp_path):
+    study = Study.of_tones(tmp_path, systems={"gmm": {"decoder": {"kind": "tuned"}}})
+    for table in tmp_path.glob("*.tsv"):
+        header, *rows = (line.split("\t") for line in table.read_text().splitlines())
+        rows = [[name, a, f"{float(a) + 0.1:.2f}", label] for name, a, _, label in rows]
+        table.write_text("".join("\t".join(row) + "\n" for row in [header, *rows]))
+    study.make()
+    ranking = study.published()["tables/ranking.md"].decode()
+    assert "ranked by Fine event F1" in ranking
+    assert "fine event F1 a detection is right if its onset is within 50 ms" in ranking
+
+    def choose():
+        study.configure(experiments={"main": {"match": "overlap"}})
+
+    assert study.new_jobs(choose).keys() & {"tune", "score", "fit"} == {"tune", "score"}
+    study.make()
+    assert "right if it overlaps" in study.published()["tables/ranking.md"].decode()

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 from sedflow.core.errors import UserError
-from sedflow.core.events import Event
+from sedflow.core.events import Event, Matching
 from sedflow.scoring import counts, matching, segments
 from sedflow.scoring.counts import score
 from sedflow.scoring.library import EventBasedMetrics, SegmentBasedMetrics
+from sedflow.scoring.measure import choose_measure
 
 
 def event_lists(step_s, most_steps):
@@ -128,3 +130,54 @@ def test_limits():
         score(pile, pile)
     with pytest.raises(UserError, match="2,001 different labels"):
         score({"r": [Event(n, n + 1, str(n)) for n in range(counts.MAX_CLASSES + 1)]}, {})
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(event_lists(0.1, 12), event_lists(0.1, 12), st.sampled_from([0.05, 0.3]), st.booleans())
+def test_any_collar_and_onsets_alone_equal_plain_sed_eval(reference, estimate, collar_s, offsets):
+    rule = Matching("collar" if offsets else "onset", collar_s)
+    result = score({"r": reference}, {"r": estimate}, None, rule)
+    metrics = EventBasedMetrics(list("abc"), True, offsets, collar_s, 0.2)
+    metrics.evaluate(for_sed_eval(reference), for_sed_eval(estimate))
+    assert_same_counts(result, "event", metrics, "Nsubs")
+    if reference and estimate:
+        for key, value in metrics.overall_f_measure().items():
+            assert result.value(f"event_{key}".replace("f_measure", "f1_micro")) == pytest.approx(
+                value
+            )
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=100)
+@given(event_lists(1, 12), event_lists(1, 12))
+def test_overlaps_are_matched_one_to_one_as_scipy_matches_them(reference, estimate):
+    def overlap(a, b):
+        shared_s = min(a.offset, b.offset) - max(a.onset, b.onset)
+        has_point = a.onset == a.offset or b.onset == b.offset
+        return a.label == b.label and (shared_s > 0 or (shared_s == 0 and has_point))
+
+    fits = np.reshape(
+        [overlap(a, b) for a in reference for b in estimate], (len(reference), len(estimate))
+    )
+    result = score({"r": reference}, {"r": estimate}, None, Matching("overlap"))
+    assert result.totals("event").hits.sum() == fits[linear_sum_assignment(fits, True)].sum()
+
+
+def test_false_alarms_are_counted_by_the_hour_where_durations_are_known():
+    found = {"a": [Event(0, 1, "owl"), Event(5, 6, "owl")], "b": [Event(1, 2, "owl")]}
+    reference = {"a": [Event(0, 1, "owl")], "b": []}
+    assert score(reference, found, {"a": 600, "b": 1200}).value("false_alarms_per_hour") == 4
+    assert math.isnan(score(reference, found).value("false_alarms_per_hour"))
+
+
+@pytest.mark.parametrize(
+    ("given", "typical_s", "expected"),
+    [
+        ((None, None), 0.7, ("event_f1", Matching(), None)),
+        ((None, None), 0.09, ("fine_event_f1", Matching(), Matching("collar", 0.02))),
+        ((None, None), 4.0, ("segment_f1", Matching(), None)),
+        (("overlap", None), 4.0, ("event_f1", Matching("overlap"), None)),
+        ((None, 0.005), 0.09, ("event_f1", Matching("collar", 0.005), None)),
+    ],
+)
+def test_the_measure_follows_the_user_or_else_the_labels(given, typical_s, expected):
+    assert choose_measure(*given, typical_s) == expected

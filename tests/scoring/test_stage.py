@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sed_scores_eval import intersection_based
 from sed_scores_eval.base_modules.scores import create_score_dataframe
+from support.scored import MEASURE
 
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
@@ -34,7 +35,7 @@ def run(tmp_path):
         frames = frames or [GRID.roll(each, classes, duration_s * 10) for each in detected]
         blocks = [(name, [each]) for name, each in zip(names, frames, strict=False)]
         write_store(tmp_path / "run/scores", blocks, GRID, classes=classes)
-        score_runs(tmp_path, {"key": tmp_path / "run"}, STRONG, psds, tmp_path / "out")
+        score_runs(tmp_path, {"key": tmp_path / "run"}, STRONG, MEASURE, psds, tmp_path / "out")
         return Result.load(tmp_path / "out/key.json")
 
     return score

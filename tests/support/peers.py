@@ -77,10 +77,14 @@ def librosa_features(wave, settings):
         norm="slaney" if settings.area_normalised else None,
     )
     power = mel if settings.spectrum == "power" else mel**2
-    values = librosa.power_to_db(power, amin=10 ** (settings.floor_db / 10), top_db=None)
+    values = librosa.power_to_db(
+        power, amin=10 ** (settings.floor_db / 10), top_db=settings.range_db
+    )
     if settings.cepstra:
         values = librosa.feature.mfcc(S=values, n_mfcc=settings.cepstra)
     width = 2 * settings.delta_side_frames + 1
     orders = range(1, settings.deltas + 1)
     deltas = [librosa.feature.delta(values, width=width, order=order) for order in orders]
+    if settings.second_delta == "slope":
+        deltas[1] = librosa.feature.delta(deltas[0], width=width)
     return np.vstack([values[1:] if settings.cepstra else values, *deltas]).T

@@ -5,18 +5,20 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from sedflow.core.events import Event
+from sedflow.core.events import Event, Matching
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.io.events import save_events
 from sedflow.io.files import checksum, write_json, write_text
 from sedflow.io.store import write_store
 from sedflow.reporting.settings import Outcome, Run, TableSettings
+from sedflow.scoring.measure import Measure
 from sedflow.stages.report import make_report, make_tables
 from sedflow.stages.score import score_runs
 
 HOSTILE = '<b>=cmd|"é"'
 GRID = TimeGrid(0.25)
+MEASURE = Measure("event_f1", Matching())
 
 
 def events(*rows):
@@ -56,7 +58,7 @@ class Scored:
         write_text(job / "fold1" / "curve.tsv", "epoch\tloss\tstop_loss\n1\t2\tnan\n2\t1\tnan\n")
         usage = {"stage": "train", "seconds": 2, "cpu_seconds": 3, "peak_mb": 100, "threads": 1}
         write_json(job / "usage.json", usage)
-        score_runs(self.manifests[dataset], {"result": job}, part, psds, job)
+        score_runs(self.manifests[dataset], {"result": job}, part, MEASURE, psds, job)
         run = Run(
             dataset=dataset,
             system=system,
@@ -70,7 +72,9 @@ class Scored:
     def tables(self, notes=(), **tables):
         output = self.folder / "tables"
         settings = {name: TableSettings.model_validate(table) for name, table in tables.items()}
-        make_tables("study", settings, self.outcomes, self.manifests, list(notes), output)
+        make_tables(
+            "study", "event_f1", settings, self.outcomes, self.manifests, list(notes), output
+        )
         return output
 
     def report(self, notes=(), **tables):

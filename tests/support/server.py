@@ -12,8 +12,9 @@ from urllib.parse import unquote, urlsplit
 class Server(ThreadingHTTPServer):
     """Serves `files` by name. `faults[name]` lists what the next requests for a name meet:
 
-    a status; "cut", half of the body; "whole", the range ignored;
-    "redirect", a detour.
+    a status; a status and its `Retry-After`; "cut", half of the body; "whole", the range ignored;
+    "redirect", a detour; "stall", no answer; "stall midway", half of the body and then nothing.
+    As Zenodo does, it refuses the default User-Agent of `requests`.
     """
 
     def __init__(self):
@@ -21,6 +22,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}
         self.faults = defaultdict(list)
+        self.media_faults = {}  # by name, the status that ffmpeg gets, once yt-dlp has found it
         self.requests = []  # (name, first byte)
 
     def starts(self, name):
@@ -34,8 +36,22 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append((name, start))
         faults = self.server.faults[name]
         fault = faults.pop(0) if faults else None
+        if self.headers["User-Agent"].startswith("python-requests"):
+            self.send_error(403)
+        elif self.headers["Icy-MetaData"]:  # only ffmpeg sends this
+            self._answer(name, start, self.server.media_faults.get(name, fault))
+        else:
+            self._answer(name, start, fault)
+
+    def _answer(self, name, start, fault):
         if isinstance(fault, int):
             self.send_error(fault)
+        elif isinstance(fault, tuple):
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            self.end_headers()
+        elif fault == "stall":
+            self.rfile.read()  # until the client hangs up
         elif fault == "redirect":
             self.send_response(302)
             self.send_header("Location", f"/moved/{name}")
@@ -45,7 +61,11 @@ class _Handler(BaseHTTPRequestHandler):
         elif start >= len(self.server.files[name]):
             self.send_error(416)
         else:
-            self._send_file(name, 0 if fault == "whole" else start, cut=fault == "cut")
+            self._send_file(
+                name, 0 if fault == "whole" else start, cut=fault in ("cut", "stall midway")
+            )
+            if fault == "stall midway":
+                self.rfile.read()
 
     def _send_file(self, name, start, cut):
         content = self.server.files[name]

@@ -13,12 +13,12 @@ UNSHARE = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--
 
 
 @contextmanager
-def slurm_cluster():
+def slurm_cluster(*size):
     if missing := [name for name in PROGRAMS if not shutil.which(name)]:
         pytest.skip(f"needs SLURM: {', '.join(missing)} not on PATH")
     if subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
         pytest.skip("needs the right to make namespaces")
-    command = [*UNSHARE, Path(__file__).with_name("slurm-node")]
+    command = [*UNSHARE, Path(__file__).with_name("slurm-node"), *size]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as node:
         assert node.stdout.readline() == b"ready\n"
         yield Cluster(node.pid)

@@ -11,6 +11,7 @@ from sedflow.io.store import Store, write_store
 from sedflow.models.baseline_crnn import BaselineCrnn
 from sedflow.models.compact import Compact
 from sedflow.models.dense_crnn import DenseCrnn
+from sedflow.models.frame_mlp import FrameMlp
 from sedflow.models.lstm import Lstm
 from sedflow.models.mlp import Mlp
 from sedflow.models.rnn import Rnn
@@ -26,11 +27,18 @@ SMALL = {"epochs": 2, "mixed_precision": False}
 MODELS = {
     "mlp": Mlp(units=(16,), batch_frames=32, **SMALL),
     "rnn": Rnn(units=(8, 8), sequence_frames=32, batch_rows=4, **SMALL),
+    "frame-mlp": FrameMlp(units=(8, 8), batch_frames=8, **SMALL),
     "lstm": Lstm(units=(8,), batch_windows=4, **SMALL),
     "baseline-crnn": BaselineCrnn(cells=(4,), **TEACHER, **BATCH, **SMALL),
     "dense-crnn": DenseCrnn(cells=(4, 6), later_stage_epochs=2, **TEACHER, **BATCH, **SMALL),
     "compact": Compact(
-        window_frames=64, epoch_steps=3, filters=(4, 4), cells=4, batch_frames=256, **SMALL
+        window_frames=64,
+        epoch_steps=3,
+        filters=(4, 4),
+        cells=4,
+        relative_levels=True,
+        batch_frames=256,
+        **SMALL,
     ),
 }
 

@@ -36,7 +36,8 @@ def saved(model, data, job):
     task = model.task(data, seed=0)
     network = task.network()
     randomise(network, np.random.default_rng(0))
-    network.get_layer("standardise").set_weights(list(data.scaling().values()))
+    for weight in network.get_layer("standardise").weights:
+        weight.assign(data.scaling()[weight.name])
     save_network(task, network, job / "fold1" / "network-1.keras")
     (job / "fold1" / "windowing.json").write_text(task.windowing.model_dump_json())
     return task, network

@@ -123,3 +123,9 @@ def test_a_click_at_five_seconds_comes_out_at_five_seconds(tmp_path):
     scores = Scores([loudest[:, None] * 1.0], grid, ["frames"], ["click"], 10.0)
     (event,) = FrameRule(classes=[ClassRule()]).events(scores)
     assert event.onset < 5 < event.offset < event.onset + 0.064
+
+
+@pytest.mark.parametrize(("cycles", "kept"), [(1, [75, 84, 92, 100]), (5, [40, 60, 80, 100])])
+def test_with_restarts_the_fused_checkpoints_end_their_cycles(data, cycles, kept):
+    model = STAGE_1.model_copy(update={"epochs": 100, "cosine_cycles": cycles})
+    assert model.task(data, seed=0).kept_epochs() == kept

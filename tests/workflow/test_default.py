@@ -1,15 +1,18 @@
-"""The `default` system, trained briefly, on synthetic sets at both ends of what users bring."""
+"""The `default` system, trained briefly, on synthetic sets."""
 
 import csv
 
 import numpy as np
 import pytest
 import soundfile
+import soxr
 from support.study import Study
 
-from sedflow.core.events import Event
+from sedflow import Detector
+from sedflow.core.events import Event, Matching
 from sedflow.io.files import read_json
 from sedflow.labels.write import write_events
+from sedflow.scoring.counts import score
 
 
 def chirps(random):
@@ -39,9 +42,8 @@ def hums(random):
     return audio, rate, events
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("make", "hop_s"), [(chirps, 0.005), (hums, 0.02)])
-def test_it_adapts_to_very_short_and_very_long_events(make, hop_s, tmp_path):
+def trained(make, tmp_path, model):
+    """The folder of the results."""
     random = np.random.default_rng(0)
     for part, count in (("train", 16), ("test", 10)):
         (tmp_path / part).mkdir()
@@ -60,13 +62,76 @@ def test_it_adapts_to_very_short_and_very_long_events(make, hop_s, tmp_path):
     study.write_config(
         {
             "datasets": {"own": {"kind": "folder", "folds": 2, "shards": 1, **files}},
-            "systems": {"default": {"model": {"epochs": 5, "epoch_steps": 100}}},
-            "experiments": {"main": {"datasets": ["own"], "systems": ["default"]}},
+            "systems": {"default": {"model": model}},
+            "experiments": {
+                "main": {"datasets": ["own"], "systems": ["default"], "folds_per_job": 2}
+            },
         }
     )
     study.run()
+    return tmp_path / "results" / "main"
 
-    results = tmp_path / "results" / "main"
+
+def calls(random):
+    """Rising and falling sweeps of a third of a second, over noise."""
+    rate, seconds = 16_000, 8
+    audio, events = random.normal(0, 0.01, rate * seconds), []
+    times = np.arange(rate // 3) / rate
+    for onset in np.cumsum(random.uniform(0.5, 1.2, 6)):
+        label, start_hz, slope = [("up", 1000, 3000), ("down", 2000, -3000)][random.integers(2)]
+        sweep = np.sin(2 * np.pi * (start_hz * times + slope * times**2 / 2))
+        audio[round(onset * rate) :][: len(times)] += sweep * random.uniform(0.02, 0.1)
+        events.append(Event(onset, onset + 1 / 3, label))
+    return audio, rate, events
+
+
+@pytest.fixture(scope="module")
+def detector(tmp_path_factory):
+    model = {"epochs": 4, "epoch_steps": 80, "window_frames": 128, "batch_frames": 1024}
+    return Detector.load(
+        trained(calls, tmp_path_factory.mktemp("calls"), model) / "detectors/default"
+    )
+
+
+def with_gaps(audio, rate):
+    return audio * (np.arange(len(audio)) / rate % 1 < 0.96), rate
+
+
+CHANGES = {
+    "none": lambda audio, rate: (audio, rate),
+    "gaps": with_gaps,
+    "padding": lambda audio, rate: (np.pad(audio, (0, 3 * rate)), rate),
+    "half the rate": lambda audio, rate: (soxr.resample(audio, rate, rate // 2), rate // 2),
+    "40 dB quieter": lambda audio, rate: (audio / 100, rate),
+    "opposite polarity": lambda audio, rate: (np.c_[audio, -audio], rate),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_it_finds_calls_to_within_40_ms_in_another_days_audio(detector, change):
+    reference, found = {}, {}
+    for seed in range(10):
+        audio, rate, reference[seed] = calls(np.random.default_rng(100 + seed))
+        audio, rate = CHANGES[change](audio, rate)
+        found[seed] = detector.detect(audio, sample_rate_hz=rate)
+    assert score(reference, found, None, Matching("collar", 0.04)).value("event_f1") > 0.85
+
+
+def test_it_says_when_audio_is_far_outside_its_training(detector, caplog):
+    audio, rate, _ = calls(np.random.default_rng(100))
+    detector.unfamiliar.clear()
+    detector.detect(audio / 2, sample_rate_hz=rate)
+    assert not caplog.text
+    detector.detect(audio / 1000, sample_rate_hz=rate)
+    detector.detect(np.cumsum(audio) / 100, sample_rate_hz=rate)
+    assert "dB quieter" in caplog.text
+    assert "more in its low frequencies" in caplog.text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("make", "hop_s"), [(chirps, 0.005), (hums, 0.02)])
+def test_it_adapts_to_very_short_and_very_long_events(make, hop_s, tmp_path):
+    results = trained(make, tmp_path, {"epochs": 5, "epoch_steps": 100})
     detector = read_json(results / "detectors" / "default" / "detector.json")
     assert detector["members"][0]["features"]["hop_s"] == hop_s
     with (results / "scores.tsv").open() as file:

@@ -1,7 +1,6 @@
 """A pretrained encoder, from the options of `init` to a detector that stands alone."""
 
 import argparse
-import json
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -34,7 +33,7 @@ def study(tmp_path, encoder):
     """The mixtures stand in for `default`, which is slow to train."""
     systems = systems_for(tmp_path / "study", "--encoder", encoder)
     systems[FUSED] |= {"extends": "gmm", "decoder": {"kind": "tuned"}}
-    experiments = {"main": {"systems": [FUSED, "gmm"]}}
+    experiments = {"main": {"systems": [FUSED, HEAD, "gmm"]}}
     return Study.of_tones(tmp_path / "study", systems=systems, experiments=experiments)
 
 
@@ -62,8 +61,6 @@ def test_the_detector_carries_the_encoder_and_finds_the_events_that_were_scored(
     assert copy.read_bytes() == content
     texts = {each.name: (each / "detector.json").read_text() for each in detectors.iterdir()}
     assert not any(word in texts[FUSED] for word in ("private", "secret"))
-    formats = {name: json.loads(text)["format_version"] for name, text in texts.items()}
-    assert formats == {FUSED: 2, HEAD: 2, "gmm": 1}
 
 
 def test_an_encoder_is_known_by_its_content_and_not_by_its_path(study, encoder):
@@ -73,7 +70,7 @@ def test_an_encoder_is_known_by_its_content_and_not_by_its_path(study, encoder):
         encoder.rename(moved)
         study.configure(systems={HEAD: {"features": {"file": moved.name}}})
 
-    assert not study.new_jobs(move)
+    assert set(study.new_jobs(move)) == {"report", "publish"}  # the report shows the settings
     changed = study.new_jobs(lambda: write_tone_encoder(moved, floor=2))
     assert (changed["features"], changed["fit"]) == (2, 2)  # the head's, for each part and fold
 

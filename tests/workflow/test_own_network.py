@@ -49,4 +49,4 @@ def test_an_edit_retrains_and_a_move_reruns_nothing(study):
 
     edited = study.new_jobs(edit)
     assert (edited["train"], edited["features"]) == (1, 0)
-    assert not study.new_jobs(move)
+    assert set(study.new_jobs(move)) == {"report", "publish"}  # the report shows the settings

@@ -67,7 +67,7 @@ def test_short_jobs_share_a_submission_and_trivial_ones_stay_local(outcome):
 
 def interrupted(cluster, folder):
     """The training is cancelled after a checkpoint, and then runs out of time after another."""
-    config = {"systems": {"mlp": {"model": {"epochs": 300, "patience_epochs": 300}}}}
+    config = {"systems": {"mlp": {"model": {"epochs": 150, "patience_epochs": 150}}}}
     study, local = (
         Study.of_tones(folder / name, experiments=ONE_TRAINING, **config)
         for name in ("cluster", "local")
@@ -134,7 +134,7 @@ def test_a_failure_within_a_group_names_the_log_of_the_job_that_failed(outcome):
     assert run.screen.count("Its log: ") == 2  # and SLURM's
 
 
-def test_a_training_that_is_cancelled_or_runs_out_of_time_resumes_with_more(outcome):
+def test_a_cancelled_training_resumes_with_more_and_one_out_of_time_just_goes_on(outcome):
     local, run = outcome(interrupted)
     attempts = of_training(run.jobs)
     assert [job["JobState"] for job in attempts] == ["CANCELLED", "TIMEOUT", "COMPLETED"]
@@ -143,7 +143,7 @@ def test_a_training_that_is_cancelled_or_runs_out_of_time_resumes_with_more(outc
     (spec,), (log,) = (cache / "specs" / "train").iterdir(), (cache / "logs" / "train").iterdir()
     memory_mb, minutes = read_json(spec)["memory_mb"], read_json(spec)["minutes"]
     hours, rest, _ = map(int, attempts[-1]["TimeLimit"].split(":"))
-    assert (attempts[-1]["MinMemoryNode"], 60 * hours + rest) == (f"{3 * memory_mb}M", 3 * minutes)
+    assert (attempts[-1]["MinMemoryNode"], 60 * hours + rest) == (f"{2 * memory_mb}M", 2 * minutes)
     assert "fold2: resuming after epoch" in log.read_text()
     assert "fold1" not in log.read_text()
     assert run.study.published() == local.published()

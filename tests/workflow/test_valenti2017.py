@@ -4,6 +4,8 @@ Nearly all of its time is jobs starting up, and each scene has its own. So the d
 one scene, and the slow run both.
 """
 
+import re
+
 import pytest
 from support import tut_miniature
 from support.papers import run_paper, table_pages, table_rows
@@ -14,13 +16,14 @@ from sedflow import Detector
 FEW_EPOCHS = {"epochs": 2, "learning_rate": 0.02}
 TINY_SYSTEMS = {
     "valenti-mlp": {"model": {"units": [32], "batch_frames": 32, **FEW_EPOCHS}},
-    "valenti-rnn": {"model": {"units": [8], "sequence_frames": 20, **FEW_EPOCHS}},
+    "valenti-rnn": {"model": {"units": [8], **FEW_EPOCHS}},
+    "valenti-paper-rnn": {"model": {"sequence_frames": 20, "batch_rows": 16}},
     "adavanne-lstm": {"model": {"units": [8], **FEW_EPOCHS}},
     # The events here are shorter than the second that the baseline smooths over.
     "dcase2016-gmm": {"model": {"components": 2, "iterations": 5, "smoothing_s": 0.1}},
 }
 CUT_OFF = "TUT-sound-events-2016-development.audio.zip"
-ROWS = {"table2": 16, "table3": 8, "table4": 5, "table5": 4, "channels": 4}
+ROWS = {"table2": 16, "table3": 8, "table4": 5, "table5": 4, "channels": 4, "energy-vad": 8}
 
 
 @pytest.fixture(scope="module", params=[1, pytest.param(2, marks=pytest.mark.slow)])
@@ -78,6 +81,11 @@ def test_the_systems_have_learned_the_tones(results):
 def test_stopping_on_the_test_fold_is_marked_and_has_a_clean_figure(results, table):
     headings = list(table_rows(results, table)[0])
     assert all(any(word in each for each in headings) for word in ("ours†", "clean", "paper"))
+
+
+def test_the_evaluation_tables_give_the_length_of_each_refit(results):
+    for page in table_pages(results, "table4"):
+        assert re.search(r"folds' best epochs: valenti\S+sohn70 [12]", page)
 
 
 @pytest.mark.parametrize("table", ["table1", *ROWS])

@@ -16,6 +16,9 @@ features:
     area_normalised: true
     cepstra: 20
     deltas: 2
+    range_db: 80  # these two are how its librosa 0.4 works
+    second_delta: slope
+  dcase2017-logmel: {kind: mel, window: hamming, bands: 40}
   stereo-mel40: {kind: mel, window: hamming, bands: 40, spectrum: power, channels: [left, right]}
   # A window of 2048 samples and a hop of 255.
   desed-logmel: {kind: mel, sample_rate_hz: 16000, frame_s: 0.128, hop_s: 0.0159375, bands: 128}
@@ -45,6 +48,11 @@ systems:
     model: {kind: gmm}
     # The baseline's threshold is 160 on a sum over 50 frames: sigmoid(160 / 50) on our scores.
     decoder: {kind: threshold, threshold: 0.9608, min_event_s: 0.1, max_gap_s: 0.1}
+
+  dcase2017-mlp:
+    features: dcase2017-logmel
+    model: {kind: frame-mlp}
+    decoder: {kind: threshold, median_frames: 27}  # 0.54 s
 
   adavanne-lstm:
     features: stereo-mel40

@@ -5,14 +5,18 @@ systems:
   # Each network on each feature set, with the adaptive-energy VAD.
   valenti-paper-mlp:
     extends: valenti-mlp
-    model: &stopping {stopping_measure: cross-entropy}
     decoder: &energy {energy_spread: log-deviation}
     final: refit
   valenti-mlp-mono-logmel: {extends: valenti-paper-mlp, features: mono-logmel}
   valenti-mlp-binaural-logmel: {extends: valenti-paper-mlp, features: binaural-logmel}
   valenti-mlp-mono-mfcc: {extends: valenti-paper-mlp, features: mono-mfcc}
   valenti-mlp-binaural-mfcc: {extends: valenti-paper-mlp, features: binaural-mfcc}
-  valenti-paper-rnn: {extends: valenti-rnn, model: *stopping, decoder: *energy, final: refit}
+  valenti-paper-rnn:
+    extends: valenti-rnn
+    # One label for a whole event or segment, of up to the 30 s that the paper's files last.
+    model: {learns_on: events, sequence_frames: 1500, batch_rows: 2}
+    decoder: *energy
+    final: refit
   valenti-rnn-mono-logmel: {extends: valenti-paper-rnn, features: mono-logmel}
   valenti-rnn-binaural-logmel: {extends: valenti-paper-rnn, features: binaural-logmel}
   valenti-rnn-mono-mfcc: {extends: valenti-paper-rnn, features: mono-mfcc}
@@ -39,6 +43,13 @@ systems:
   valenti-rnn-binaural-logmel-sohn98: {extends: valenti-rnn-binaural-logmel, decoder: *sohn98}
   valenti-rnn-mono-mfcc-sohn98: {extends: valenti-rnn-mono-mfcc, decoder: *sohn98}
   valenti-rnn-binaural-mfcc-sohn98: {extends: valenti-rnn-binaural-mfcc, decoder: *sohn98}
+
+  # And with the literal reading of the energy VAD's thresholds.
+  valenti-mlp-binaural-logmel-rms:
+    extends: valenti-mlp-binaural-logmel
+    decoder: &rms {energy_spread: rms-variance}
+  valenti-mlp-binaural-mfcc-rms: {extends: valenti-mlp-binaural-mfcc, decoder: *rms}
+  valenti-rnn-binaural-logmel-rms: {extends: valenti-rnn-binaural-logmel, decoder: *rms}
 
   # For the evaluation set, every system is refitted on all the development data.
   valenti-channels-refit: {extends: valenti-paper-mlp, per_channel: true}
@@ -229,6 +240,48 @@ experiments:
             34.3 for the last row. The challenge's results, which we have at second hand, are 34.3
             and 37.9. The paper also lists the baseline's features as binaural mel energy.
           - Adavanne's systems are our approximation, built without their paper.
+
+      energy-vad:
+        title: Both readings of the adaptive-energy VAD's thresholds
+        metrics: [segment_er, segment_f1]
+        columns: [Features, Classifier, Spread]
+        rows:
+          - system: valenti-mlp-binaural-logmel
+            test_set: cross-validation
+            labels: [Binaural log-mel, MLP, Deviation of log energy]
+            published: {segment_er: 0.78, segment_f1: 0.431}
+          - system: valenti-mlp-binaural-logmel-rms
+            test_set: cross-validation
+            labels: [Binaural log-mel, MLP, Variance of RMS energy]
+            published: {segment_er: 0.78, segment_f1: 0.431}
+          - system: valenti-rnn-binaural-logmel
+            test_set: cross-validation
+            labels: [Binaural log-mel, RNN, Deviation of log energy]
+            published: {segment_er: 0.82, segment_f1: 0.431}
+          - system: valenti-rnn-binaural-logmel-rms
+            test_set: cross-validation
+            labels: [Binaural log-mel, RNN, Variance of RMS energy]
+            published: {segment_er: 0.82, segment_f1: 0.431}
+          - system: valenti-mlp-binaural-mfcc
+            test_set: cross-validation
+            labels: [Binaural MFCC, MLP, Deviation of log energy]
+            published: {segment_er: 0.82, segment_f1: 0.421}
+          - system: valenti-mlp-binaural-mfcc-rms
+            test_set: cross-validation
+            labels: [Binaural MFCC, MLP, Variance of RMS energy]
+            published: {segment_er: 0.82, segment_f1: 0.421}
+          - system: valenti-mlp-binaural-mfcc
+            test_set: evaluation
+            labels: [Binaural MFCC, MLP, Deviation of log energy]
+            published: {segment_er: 0.79, segment_f1: 0.481}
+          - system: valenti-mlp-binaural-mfcc-rms
+            test_set: evaluation
+            labels: [Binaural MFCC, MLP, Variance of RMS energy]
+            published: {segment_er: 0.79, segment_f1: 0.481}
+        notes:
+          - >-
+            The paper's thresholds are the mean energy plus and minus its "variance". Its
+            development figures were stopped on the test folds, and ours here are not.
 
       binaural-logmel:
         title: Both readings of the best system's features, on the evaluation set

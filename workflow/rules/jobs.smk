@@ -7,12 +7,13 @@ from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod, RerunTrigger
 
-from sedflow.bundle import ROOT, SCRIPTS
+from sedflow.bundle import SCRIPTS
 from sedflow.engine.cache import Slot
-from sedflow.engine.conda import LINKED_PACKAGE
+from sedflow.engine.conda import ENVIRONMENT as ENVIRONMENT_FILE
+from sedflow.engine.conda import LINKED_PACKAGE, gpu_environment
 from sedflow.engine.specs import read_spec
 
-ENVIRONMENT = str(ROOT / "envs" / "sedflow.yaml")
+ENVIRONMENT = str(ENVIRONMENT_FILE)
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 FIRST = 10**9  # a priority above that of any training
 
@@ -80,6 +81,10 @@ def forced_stages():
 
 def needed(resource):
     return lambda wildcards: read_spec(wildcards.job)[resource]
+
+
+def training_environment(wildcards):
+    return gpu_environment() if read_spec(wildcards.job)["gpu"] else ENVIRONMENT
 
 
 def raised_on_retries(resource):

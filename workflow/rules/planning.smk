@@ -8,6 +8,7 @@ from sedflow.cli.corrections import correct_execution, quote_paths_for_the_shell
 from sedflow.core.exits import plain_errors
 from sedflow.engine.cache import outdated_mark
 from sedflow.engine.conda import link_package
+from sedflow.engine.costs import Machine
 
 IS_MODULE = workflow.modifier.parent_modifier is not None
 INDEXED = "results/cache/plans/{target}.indexed"
@@ -32,10 +33,15 @@ def start_run():
     return run
 
 
+def is_on_a_cluster():
+    return workflow.executor_plugin.common_settings.non_local_exec
+
+
 def prepare():
     """Snakemake tells what it is about to do only once it asks for inputs."""
     if workflow.executor_plugin is not None:
-        correct_execution(workflow)
+        correct_execution(workflow, RUN.study.resources.gpu)
+        RUN.machine = Machine(workflow.resource_settings.cores or 1, is_on_a_cluster())
         if not workflow.dryrun:
             RUN.take_folder()
             if IN_CONDA:

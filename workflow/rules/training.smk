@@ -14,7 +14,7 @@ rule train:
         logged("train"),
     priority: longest_first
     conda:
-        ENVIRONMENT
+        training_environment
     threads: needed("threads")
     resources:
         **MEMORY_AND_TIME,

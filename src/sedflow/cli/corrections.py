@@ -7,6 +7,8 @@ from typing import Any
 from snakemake.workflow import Workflow
 from snakemake_interface_executor_plugins import utils
 
+from sedflow.training.cards import visible_cards
+
 _format_value = utils.format_cli_value
 
 
@@ -21,7 +23,7 @@ def quote_paths_for_the_shell() -> None:
     utils.format_cli_value = format_value
 
 
-def correct_execution(workflow: Workflow) -> None:
+def correct_execution(workflow: Workflow, uses_gpu: bool) -> None:
     """Once its executor is chosen."""
     if workflow.dryrun:
         # Even under `nolock` it looks for locks, and fails on a folder with `{0}` in its name.
@@ -29,3 +31,10 @@ def correct_execution(workflow: Workflow) -> None:
     elif workflow.local_exec:
         # It leaves a timer for each finished job, which goes over all ready jobs each second.
         workflow.scheduling_settings.max_jobs_per_timespan = None
+        # It enforces only those resources that have a limit.
+        if uses_gpu and "gpu" not in workflow.global_resources:
+            workflow.register_resource("gpu", max(1, len(visible_cards())))
+    elif workflow.executor_plugin.name == "slurm":
+        from sedflow.cli.slurm.executor import WatchfulExecutor
+
+        workflow.executor_plugin.executor = WatchfulExecutor

@@ -85,6 +85,9 @@ def main(arguments: argparse.Namespace) -> int:
         count = sum(map(len, events.values()))
         place = f", written to {outputs.diverted.get(target, output)}" if target else ""
         _say(f"{count:,} events in {len(events):,} recordings{place}.")
+    if detector.unfamiliar:
+        count = len(detector.unfamiliar)
+        _say(f"Far outside the training audio: {count:,} of {len(events):,} recordings.")
     _report_kept(outputs.diverted)
     if problems:
         failures.append(f"{len(problems):,} of {len(recordings):,} files were left out, as above.")

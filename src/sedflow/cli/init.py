@@ -15,7 +15,8 @@ import yaml
 from pydantic import ValidationError
 
 from sedflow.cli.label_options import add_label_arguments
-from sedflow.config.encoder import FUSED, add_encoder_arguments, encoder_systems
+from sedflow.cli.matching_options import add_matching_arguments, given_matching
+from sedflow.config.encoder import FUSED, HEAD, add_encoder_arguments, encoder_systems
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import FORMAT_VERSION
 from sedflow.core.errors import UserError
@@ -71,6 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--skip-bad-audio", action="store_true", help="leave out missing and unreadable files")
     add("--seed", type=int, metavar="N", help="of the folds (default: 0)")
     add_label_arguments(parser)
+    add_matching_arguments(parser)
     add_encoder_arguments(parser)
 
 
@@ -83,7 +85,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise UserError(f"{study} is a file. Name a folder for the study.")
     systems = list(dict.fromkeys(arguments.system or ["default"]))
     _check_systems(systems)
-    settings = _settings(arguments)
+    settings, matching = _settings(arguments), given_matching(arguments)
     require_paths(settings)
     if any(study.resolve().is_relative_to(table) for table in settings.tables):
         raise UserError(f"results in {study} would be read as labels. Put it outside their folder.")
@@ -102,8 +104,10 @@ def main(arguments: argparse.Namespace) -> int:
     for name in overrides:
         which = "The audio is" if len(mono) == len(manifest.recordings) else f"{listed(mono, 2)}:"
         print(f"{which} mono, so {name} takes mono features.")
-    systems = [FUSED, *systems] if encoder else systems
-    write_text(config, _config_text(_entry(settings, manifest, study), systems, overrides, encoder))
+    systems = [FUSED, HEAD, *systems] if encoder else systems
+    experiment = {"datasets": [DATASET], "systems": systems, **matching}
+    dataset = _entry(settings, manifest, study)
+    write_text(config, _config_text(dataset, experiment, overrides, encoder))
     scoring = "on the test set" if manifest.test_sets else "by cross-validation"
     print(f"\nWrote {config}. To train {', '.join(systems)} and score {scoring}:\n")
     print(f"    sedflow run --directory {shlex.quote(os.path.join('.', study))}")  # noqa: PTH118
@@ -187,14 +191,17 @@ def _entry(settings: Folder, manifest: Manifest, study: Path) -> dict[str, Any]:
 
 
 def _config_text(
-    dataset: dict[str, Any], systems: list[str], mono: dict[str, Any], encoder: dict[str, Any]
+    dataset: dict[str, Any],
+    experiment: dict[str, Any],
+    mono: dict[str, Any],
+    encoder: dict[str, Any],
 ) -> str:
     about_systems = [COMMENTS["mono"]] * bool(mono) + [COMMENTS["encoder"]] * bool(encoder)
     comments = COMMENTS | {"systems": "\n# ".join(about_systems)}
     sections = {
         "datasets": {DATASET: dataset},
         "systems": mono | encoder,
-        "experiments": {"main": {"datasets": [DATASET], "systems": systems}},
+        "experiments": {"main": experiment},
     }
     blocks = [f"version: {FORMAT_VERSION}\n"]
     for name, section in sections.items():

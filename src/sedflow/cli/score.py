@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from sedflow.cli.label_options import add_label_arguments, given_answers
-from sedflow.core.events import COLLAR_S, OFFSET_FRACTION
+from sedflow.cli.matching_options import add_matching_arguments, given_matching
+from sedflow.core.events import OFFSET_FRACTION, Matching
 from sedflow.core.phrases import listed
 from sedflow.labels.comparison import read_sides
 from sedflow.scoring.counts import score
@@ -20,6 +21,8 @@ COLUMNS = {
     "event_er": "Event ER",
     "segment_f1": "Segment F1",
     "segment_er": "Segment ER",
+    "event_precision": "Precision",
+    "event_recall": "Recall",
 }
 OVERALL = (*COLUMNS, "event_f1_micro", "segment_f1_macro")
 
@@ -30,21 +33,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("estimate", type=Path, help="the detected events, in any of those forms")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_matching_arguments(parser)
     add_label_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
+    matching = Matching(**given_matching(arguments))
     sides = read_sides(arguments.reference, arguments.estimate, given_answers(arguments))
     for note in sides.notes:
         print(note, file=sys.stderr)
     reference, estimate, paired = sides.reference, sides.estimate, sides.paired
-    result = score(reference, {ours: estimate[theirs] for theirs, ours in paired.items()})
+    renamed = {ours: estimate[theirs] for theirs, ours in paired.items()}
+    result = score(reference, renamed, None, matching)
     summary = _summary(result) | {
         "recordings_without_estimate": len(reference) - len(paired),
         "left_out_recordings": len(estimate) - len(paired),
         "left_out_events": sum(len(estimate[name]) for name in estimate if name not in paired),
     }
-    print(json.dumps(summary, indent=2, allow_nan=False) if arguments.json else _as_text(summary))
+    print(
+        json.dumps(summary, indent=2, allow_nan=False)
+        if arguments.json
+        else _as_text(summary, matching)
+    )
     return 0
 
 
@@ -60,7 +70,7 @@ def _summary(result: Result) -> dict[str, Any]:
     return {metric: _defined(result.value(metric)) for metric in OVERALL} | {
         "per_class": per_class,
         "settings": {
-            "collar_s": COLLAR_S,
+            **result.matching._asdict(),
             "offset_fraction": OFFSET_FRACTION,
             "segment_s": SEGMENT_S,
             "sed_eval": version("sed_eval"),
@@ -69,7 +79,7 @@ def _summary(result: Result) -> dict[str, Any]:
     }
 
 
-def _as_text(summary: dict[str, Any]) -> str:
+def _as_text(summary: dict[str, Any], matching: Matching) -> str:
     rows = [*summary["per_class"].items(), ("Overall", summary)]
     width = max(len(label) for label, _ in rows)
     lines = [" " * width + "".join(f"{title:>12}" for title in COLUMNS.values())]
@@ -79,8 +89,7 @@ def _as_text(summary: dict[str, Any]) -> str:
     lines += [
         "",
         "Overall, event F1 is the mean over the reference's classes; the others pool all classes.",
-        f"Onsets within {COLLAR_S} s; offsets within the larger of that and "
-        f"{OFFSET_FRACTION:.0%} of the length. Segments of {SEGMENT_S:g} s.",
+        f"A detection is right if {matching}. Segments last {SEGMENT_S:g} s.",
         f"Recordings scored: {summary['recordings']}.",
     ]
     if unnamed := summary["recordings_without_estimate"]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from sedflow.core.events import MAX_COLLAR_S, MIN_COLLAR_S, Match
 from sedflow.core.settings import Settings
 from sedflow.datasets.corpora.settings import Desed, Tut
 from sedflow.datasets.settings import Folder, Soundscapes
@@ -44,6 +45,8 @@ class Experiment(Settings):
     systems: tuple[str, ...] = ()  # each gets a detector and is scored
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
     tables: dict[str, TableSettings] = Field(default_factory=dict)
+    match: Match | None = None  # without these two, the measure follows the training labels
+    collar_s: float | None = Field(None, ge=MIN_COLLAR_S, le=MAX_COLLAR_S)
     psds: bool = False
     folds_per_job: PositiveInt = 1
     reproduces: str | None = None  # a paper; any change to the presets is then noted in the tables
@@ -52,6 +55,8 @@ class Experiment(Settings):
     def _has_work(self) -> Self:
         if not self.systems and not self.tables:
             raise ValueError("name the `systems` to run")
+        if self.match == "overlap" and self.collar_s:
+            raise ValueError("`match: overlap` has no collar. Remove `collar_s`")
         for key in ("datasets", "systems", "seeds"):
             if len(set(getattr(self, key))) < len(getattr(self, key)):
                 raise ValueError(f"`{key}` lists an entry twice")
@@ -69,7 +74,7 @@ class Archive(Settings):
 class Resources(Settings):
     """None of these is part of a job's digest."""
 
-    training_threads: PositiveInt = 1
+    training_threads: PositiveInt | None = None  # None: each training's share of the cores
     gpu: bool = False
     memory_factor: PositiveFloat = 1.0  # times the estimate for each job
     time_factor: PositiveFloat = 1.0

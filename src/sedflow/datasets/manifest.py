@@ -53,11 +53,15 @@ class Manifest:
 
     @property
     def sample_rate_hz(self) -> int:
-        """The rate of most of the training audio."""
-        seconds: dict[int, float] = defaultdict(float)
-        for recording in self.part(*TRAINING_PARTS):
-            seconds[recording.sample_rate_hz] += recording.duration_s
-        return max(sorted(seconds), key=seconds.__getitem__)
+        """The highest rate of a training recording that holds a class, so that none is cut off."""
+        training = self.part(*TRAINING_PARTS)
+        labelled = [r for r in training if self.events.get(r.name) or self.tags.get(r.name)]
+        return max(each.sample_rate_hz for each in labelled or training)
+
+    @property
+    def class_lengths_s(self) -> list[float]:
+        """Each class's median training event. With tags alone, one of a second."""
+        return list(self.median_lengths_s(self.part(STRONG)).values()) or [1.0]
 
     def median_lengths_s(self, recordings: list[Recording]) -> dict[str, float]:
         """Of each class that has events in these recordings."""

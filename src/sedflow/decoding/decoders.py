@@ -1,6 +1,7 @@
 """Fitted decoders: from a stream of scores to events, in bounded memory."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from sedflow.core.blocks import windows
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.core.settings import Settings
+from sedflow.decoding.edges import EDGE_HEADS, in_order, nearest_peaks
 from sedflow.decoding.runs import count_around, majority, runs
 from sedflow.decoding.settings import MedianFrames
 from sedflow.decoding.vad import Vad, frames_of
@@ -27,6 +29,14 @@ class Scores(NamedTuple):
     heads: list[str]
     classes: list[str]
     duration_s: float
+
+
+class Selection(NamedTuple):
+    """Events as arrays: (onset, offset) in seconds, the number of the class, and the confidence."""
+
+    times: np.ndarray
+    classes: np.ndarray
+    confidences: np.ndarray
 
 
 class SegmentRule(Settings):
@@ -68,6 +78,7 @@ class ClassRule(Settings):
     min_confidence: NonNegativeFloat = 0.0  # an event's confidence is its mean score
     min_event_s: NonNegativeFloat = 0.0
     max_gap_s: NonNegativeFloat = 0.0
+    refine_edges: bool = False  # move edges to the peaks of the onset and offset scores
 
     def own_scores(self, heads: Heads, column: int | slice) -> np.ndarray:
         own = heads["frames"][:, column]
@@ -90,9 +101,34 @@ class ClassRule(Settings):
         cuts[:side] = cuts[-side:] = False
         return active, cuts
 
-    def keeps(self, times: np.ndarray, confidences: np.ndarray) -> np.ndarray:
-        lengths = times[:, 1] - times[:, 0]
-        return (confidences >= self.min_confidence) & (lengths > max(0, self.min_event_s - 1e-9))
+    def candidates(self, heads: Heads, columns: slice, part: slice) -> tuple[np.ndarray, bool]:
+        """Return the candidate events in a part of the frames, and whether it starts with a split.
+
+        A row holds the start and stop frames, the same two after any refinement, and the sum of
+        each class's scores. Frames are counted from the start of the part.
+        """
+        active, cuts = (each[part] for each in self.mark(heads, columns))
+        moved = edges = runs(active, cuts)
+        if self.refine_edges:
+            curves = (heads[name][:, columns].sum(axis=1) for name in EDGE_HEADS)
+            peaks = map(nearest_peaks, (edges + part.start).T, curves)
+            moved = np.stack(list(peaks), axis=1) - part.start
+        totals = _running_totals(self.own_scores(heads, columns)[part])
+        return np.hstack([edges, moved, totals[edges[:, 1]] - totals[edges[:, 0]]]), cuts[0]
+
+    def select(self, rows: np.ndarray, seconds: Callable[[np.ndarray], np.ndarray]) -> Selection:
+        """Drop the weak and the short candidates, and then close the gaps between the rest."""
+        edges, moved, sums = np.hsplit(rows, [2, 4])
+        times, means = seconds(in_order(edges, moved)), sums / np.diff(edges)
+        is_long = times[:, 1] - times[:, 0] > max(0, self.min_event_s - 1e-9)
+        kept = is_long & (means.max(axis=1) >= self.min_confidence)
+        times, classes, confidences = times[kept], means[kept].argmax(axis=1), means[kept].max(1)
+        if not (self.max_gap_s and len(times)):
+            return Selection(times, classes, confidences)
+        apart = (times[1:, 0] - times[:-1, 1] > self.max_gap_s + 1e-9) | (np.diff(classes) != 0)
+        first, last = np.flatnonzero(np.append(True, apart)), np.append(apart, True)
+        times = np.stack([times[first, 0], times[last, 1]], axis=1)
+        return Selection(times, classes[first], np.maximum.reduceat(confidences, first))
 
 
 class FrameRule(Settings):
@@ -116,33 +152,31 @@ class FrameRule(Settings):
         tracks = list(
             zip(self.classes, track_columns(len(self.classes), self.exclusive), strict=False)
         )
-        found: list[list[np.ndarray]] = [[] for _ in tracks]  # rows of start, stop and sums
+        found: list[list[np.ndarray]] = [[] for _ in tracks]
         position = 0
         for window, part in windows(scores.blocks, BLOCK_FRAMES, 2 * context):
             heads = dict(zip(scores.heads, window.transpose(1, 0, 2), strict=True))
             for (rule, columns), so_far in zip(tracks, found, strict=True):
-                active, cuts = (each[part] for each in rule.mark(heads, columns))
-                edges, sums = candidate_events(active, cuts, rule.own_scores(heads, columns)[part])
-                new = list(np.hstack([edges + position, sums]))
-                if new and so_far and so_far[-1][1] == new[0][0] and not cuts[0]:
-                    earlier = so_far.pop()
-                    new[0][0] = earlier[0]
-                    new[0][2:] += earlier[2:]
-                so_far += new
+                rows, starts_with_split = rule.candidates(heads, columns, part)
+                rows[:, :4] += position
+                if len(rows) and so_far and so_far[-1][1] == rows[0, 0] and not starts_with_split:
+                    earlier = so_far.pop()  # the event goes on from the previous block
+                    rows[0, [0, 2]] = earlier[[0, 2]]
+                    rows[0, 4:] += earlier[4:]
+                so_far += list(rows)
             position += part.stop - part.start
 
         events = []
-        for (rule, columns), rows in zip(tracks, found, strict=True):
+        seconds = partial(scores.grid.seconds, frames=position, duration_s=scores.duration_s)
+        for (rule, columns), so_far in zip(tracks, found, strict=True):
             labels = scores.classes[columns]
-            edges, sums = np.hsplit(np.reshape(rows, (-1, 2 + len(labels))), [2])
-            times = scores.grid.seconds(edges, position, scores.duration_s)
-            means = sums / np.diff(edges)
-            kept = rule.keeps(times, means.max(axis=1))
-            own = [
-                Event(onset, offset, labels[row.argmax()], float(row.max()))
-                for (onset, offset), row in zip(times[kept].tolist(), means[kept], strict=True)
+            selection = rule.select(np.reshape(so_far, (-1, 4 + len(labels))), seconds)
+            events += [
+                Event(onset, offset, labels[number], confidence)
+                for (onset, offset), number, confidence in zip(
+                    *(each.tolist() for each in selection), strict=True
+                )
             ]
-            events += _close_gaps(own, rule.max_gap_s)
         return sorted(events)
 
 
@@ -154,25 +188,5 @@ def track_columns(classes: int, exclusive: bool) -> list[slice]:
     return [slice(classes)] if exclusive else [slice(each, each + 1) for each in range(classes)]
 
 
-def candidate_events(
-    active: np.ndarray, cuts: np.ndarray, scores: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the (start, stop) frames of each candidate event, and the sums of its scores."""
-    edges, totals = runs(active, cuts), _running_totals(scores)
-    return edges, totals[edges[:, 1]] - totals[edges[:, 0]]
-
-
 def _running_totals(scores: np.ndarray) -> np.ndarray:
     return np.cumulative_sum(scores, axis=0, dtype=np.float64, include_initial=True)
-
-
-def _close_gaps(events: list[Event], max_gap_s: float) -> list[Event]:
-    merged: list[Event] = []
-    for event in events:
-        near = merged and max_gap_s and event.onset - merged[-1].offset <= max_gap_s + 1e-9
-        if near and event.label == merged[-1].label:
-            earlier = merged.pop()
-            confidence = max(earlier.confidence or 0, event.confidence or 0)
-            event = Event(earlier.onset, event.offset, event.label, confidence)
-        merged.append(event)
-    return merged

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from sedflow.core.events import COLLAR_S, OFFSET_FRACTION
+from sedflow.core.events import OFFSET_FRACTION, USUAL_MATCHING, Matching
 
 
-def partners(true: np.ndarray, detected: np.ndarray) -> np.ndarray:
-    """For each detected (onset, offset), the true event that it would hit, or -1.
+def hits(true: np.ndarray, detected: np.ndarray, matching: Matching) -> np.ndarray:
+    """Return the indices of the true (onset, offset) pairs that a detected pair hits.
 
-    `true` is sorted by onset. Only the neighbour on each side is tried, the nearer one last.
+    `true` is sorted by onset. A detection tries only its neighbour on each side, and prefers the
+    one whose onset is nearer.
     """
     found = np.full(len(detected), -1)
     if len(true):
@@ -16,16 +17,22 @@ def partners(true: np.ndarray, detected: np.ndarray) -> np.ndarray:
         before = (after - 1).clip(min=0)
         nearer = np.abs(true[after, 0] - detected[:, 0]) < np.abs(true[before, 0] - detected[:, 0])
         for index in (np.where(nearer, before, after), np.where(nearer, after, before)):
-            errors = np.abs(true[index] - detected)
-            slack = np.maximum(COLLAR_S, OFFSET_FRACTION * (true[index, 1] - true[index, 0]))
-            found = np.where((errors[:, 0] <= COLLAR_S) & (errors[:, 1] <= slack), index, found)
-    return found
+            found = np.where(_fits(true[index], detected, matching), index, found)
+    return np.unique(found[found >= 0])
+
+
+def _fits(true: np.ndarray, detected: np.ndarray, matching: Matching) -> np.ndarray:
+    if matching.match == "overlap":
+        return (detected[:, 0] < true[:, 1]) & (true[:, 0] < detected[:, 1])
+    errors = np.abs(true - detected)
+    slack = np.maximum(matching.collar_s, OFFSET_FRACTION * (true[:, 1] - true[:, 0]))
+    offset_fits = (errors[:, 1] <= slack) | (matching.match == "onset")
+    return (errors[:, 0] <= matching.collar_s) & offset_fits
 
 
 def match(true: np.ndarray, detected: np.ndarray) -> int:
-    """How many true events are hit."""
-    found = partners(true, detected)
-    return len(np.unique(found[found >= 0]))
+    """Count the true events that are hit within the usual collars."""
+    return len(hits(true, detected, USUAL_MATCHING))
 
 
 def active_seconds(times: np.ndarray, seconds: int) -> np.ndarray:
@@ -35,5 +42,5 @@ def active_seconds(times: np.ndarray, seconds: int) -> np.ndarray:
     return np.cumsum(starts[:seconds] - stops[:seconds]) > 0
 
 
-def f1(hits: np.ndarray, true: np.ndarray, detected: np.ndarray) -> np.ndarray:
-    return 2 * hits / np.maximum(true + detected, 1)
+def f1(right: np.ndarray, true: np.ndarray, detected: np.ndarray) -> np.ndarray:
+    return 2 * right / np.maximum(true + detected, 1)

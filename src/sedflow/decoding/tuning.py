@@ -1,119 +1,120 @@
-"""Chooses each class's decoder on out-of-fold scores."""
+"""Chooses a decoder on out-of-fold scores.
 
-import math
-from collections.abc import Iterator
+The search starts from a plain decoder, and changes a setting only for a gain that holds across
+the recordings. It first finds one decoder for all the classes, and then lets each depart from it.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from itertools import product
+from statistics import median
+from typing import Any
 
 import numpy as np
 
-from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.decoding.decoders import ClassRule, candidate_events, track_columns
-from sedflow.decoding.matching import active_seconds, f1, partners
+from sedflow.core.events import Matching
+from sedflow.datasets.manifest import STRONG, Manifest
+from sedflow.decoding.decoders import ClassRule, FrameRule
+from sedflow.decoding.edges import EDGE_HEADS
+from sedflow.decoding.matching import f1
+from sedflow.decoding.timeline import Timeline
 from sedflow.io.store import Store
 
-MEDIAN_FRAMES = (5, 1, 11, 25, 61)
-THRESHOLDS = (0.5, 0.35, 0.65, 0.2, 0.8)
-ONSET_THRESHOLDS = (None, 0.4, 0.25)
-FILTERS = list(product((0.0, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9), (0, 4, 8)))  # least confidence, frames
-SHARED_RULE_BONUS = 0.02  # a choice for each class overfits more than one choice for all
-PRIOR_EVENTS = 100  # with this many events, a class's merit counts as much as the mean merit
-MAX_SCORES = 5_000_000  # frames times classes; beyond it, recordings are sampled
+THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
+CONFIDENCES = (0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+ONSET_THRESHOLDS = (None, 0.7, 0.55, 0.4, 0.25, 0.15, 0.05)
+LENGTHS_FRAMES = (1, 3, 5, 9, 15, 25, 41, 67, 109, 177, 287, 465, 753, 1219, 1973)
+# A gain must exceed this many standard errors: for all the classes, and for one alone.
+SHARED_MARGIN, CLASS_MARGIN = 0.5, 2.0
+ERROR_WEIGHT = 0.5
+ROUNDS = 3
+
+Evaluate = Callable[[ClassRule], np.ndarray]
 
 
-def choose(apart: np.ndarray, together: np.ndarray) -> tuple[list[int], bool]:
-    """Each class's candidate, and whether they share one. Counts are (classes, candidates, 2, 3).
+def merit_terms(counts: np.ndarray) -> np.ndarray:
+    """Turn a timeline's counts into terms of the merit that can be added over classes.
 
-    The merit is event F1 plus segment F1. A rare class's merit is shrunk towards the mean.
+    The first row is of all the blocks, and each other row leaves one block out. The columns are
+    the sum of event F1, the classes with events, and the right, true and detected segments.
     """
-    own, shared = (f1(*np.moveaxis(each, -1, 0)).sum(axis=-1) for each in (apart, together))
-    events = apart[:, :1, 0, 1]
-    trust = events / (events + PRIOR_EVENTS)
-    best = (trust * own + (1 - trust) * own.mean(axis=0)).argmax(axis=1)
-    if shared.mean(axis=0).max() > own[range(len(own)), best].mean() - SHARED_RULE_BONUS:
-        return [int(shared.mean(axis=0).argmax())] * len(own), True
-    return best.tolist(), False
+    total = counts.sum(axis=1, keepdims=True)
+    events, seconds = np.concatenate([total, total - counts], axis=1).transpose(2, 3, 0, 1)
+    return np.stack([f1(*events), events[1] > 0, *seconds], axis=-1).sum(axis=0)
 
 
-class Timeline:
-    """The recordings end to end with silence between, so that a rule is tried on all at once."""
+def merit(terms: np.ndarray) -> np.ndarray:
+    """Mean event F1 plus pooled segment F1, less half the rate of missed and false segments."""
+    event_f1, classes, right, true, detected = terms.T
+    error_rate = (true + detected - 2 * right) / np.maximum(true, 1)
+    return event_f1 / np.maximum(classes, 1) + f1(right, true, detected) - ERROR_WEIGHT * error_rate
 
-    def __init__(self, dataset: Manifest, store: Store) -> None:
-        self.dataset, self.grid = dataset, store.grid
-        recordings = _sample(dataset, store)
-        gap = max(MEDIAN_FRAMES) // 2 + 1
-        longest = MAX_SCORES // len(dataset.classes)
-        blocks = [
-            np.pad(store[each.name][:longest], ((0, gap), (0, 0), (0, 0))) for each in recordings
+
+def sure_gain(new: np.ndarray, old: np.ndarray, margin: float) -> float:
+    """Return the gain in merit, less `margin` times its standard error by the jackknife."""
+    gains = merit(new) - merit(old)
+    return float(gains[0] - margin * gains[1:].std() * (len(gains) - 2) ** 0.5)
+
+
+class Tuner:
+    def __init__(self, dataset: Manifest, store: Store, matching: Matching) -> None:
+        grid, heads, strong = store.grid, store.about["heads"], dataset.part(STRONG)
+        lengths = [grid.frames_in(s) for s in dataset.median_lengths_s(strong).values()] or [1]
+        # Nothing is smoothed over more than twice the longest class, or than a whole recording.
+        reach = min(2 * max(lengths), median(len(store[each.name]) for each in strong))
+        frames = [each for each in LENGTHS_FRAMES if each <= max(reach, 5)]
+        seconds = [0.0, *((each + 0.5) * grid.hop_s for each in frames)]
+        has_edges = set(EDGE_HEADS) <= set(heads)
+        self.plain = ClassRule(
+            median_frames=min(frames, key=lambda each: abs(each - median(lengths) / 3)),
+            refine_edges=has_edges,
+        )
+        # Settings that stand in for each other are searched together.
+        self.moves = [
+            _grid(median_frames=frames, onset_threshold=ONSET_THRESHOLDS if has_edges else [None]),
+            _grid(threshold=THRESHOLDS, min_confidence=CONFIDENCES),
+            _grid(max_gap_s=seconds),
+            _grid(min_event_s=seconds),
+            _grid(refine_edges=[False, has_edges]),
         ]
-        joined = np.concatenate(blocks)
-        self.heads = {
-            head: np.asfortranarray(joined[:, index])
-            for index, head in enumerate(store.about["heads"])
-        }
-        starts_s = np.cumsum([0, *map(len, blocks)]) * self.grid.hop_s
-        self.starts_s, self.seconds = starts_s[:-1], math.ceil(starts_s[-1]) + 1
-        self.folds = np.array([dataset.folds.index(each.fold) for each in recordings])
-        self.second_folds = self._fold_at(np.arange(self.seconds))
-        true: dict[str, list[tuple[float, float]]] = {label: [] for label in dataset.classes}
-        for recording, start_s in zip(recordings, self.starts_s, strict=True):
-            for event in sorted(dataset.events[recording.name]):
-                if event.offset < longest * self.grid.hop_s:
-                    true[event.label].append((start_s + event.onset, start_s + event.offset))
-        self.true = [np.reshape(times, (-1, 2)) for times in true.values()]
+        self.classes = len(dataset.classes)
+        self.timeline = Timeline(dataset, store, matching, gap_frames=frames[-1] + 6)
 
-        # The plainest first, as the first of equals is chosen.
-        onsets = ONSET_THRESHOLDS if "onsets" in self.heads else (None,)
-        self.markings = [
-            ClassRule(onset_threshold=onset, median_frames=frames, threshold=threshold)
-            for onset, frames, threshold in product(onsets, MEDIAN_FRAMES, THRESHOLDS)
-        ]
-        self.rules = [
-            each.model_copy(
-                update={"min_confidence": least, "min_event_s": frames * self.grid.hop_s}
-            )
-            for each, (least, frames) in product(self.markings, FILTERS)
-        ]
+    def choose(self, without_fold: int | None = None) -> FrameRule:
+        used = self.timeline.block_folds != without_fold
 
-    def try_rules(self, exclusive: bool) -> np.ndarray:
-        """Counts of (classes, rules, events or seconds, hits or true or detected, folds)."""
-        counts: list[list[list[np.ndarray]]] = [[] for _ in self.true]
-        for marking, columns in product(self.markings, track_columns(len(counts), exclusive)):
-            active, cuts = marking.mark(self.heads, columns)
-            edges, sums = candidate_events(active, cuts, self.heads["frames"][:, columns])
-            winners = sums.argmax(axis=1)
-            for index, (true, own) in enumerate(
-                zip(self.true[columns], counts[columns], strict=True)
-            ):
-                own += self._count(true, edges[winners == index], sums[winners == index, index])
-        return np.reshape(counts, (len(counts), len(self.rules), 2, 3, -1))
+        def terms(rule: ClassRule, column: int | None = None) -> np.ndarray:
+            return merit_terms(self.timeline.counts(rule, column)[:, used])
 
-    def _count(
-        self, true: np.ndarray, edges: np.ndarray, sums: np.ndarray
-    ) -> Iterator[list[np.ndarray]]:
-        """For one class's candidate events, under each of the filters."""
-        times = np.maximum(self.grid.start_s + edges * self.grid.hop_s, 0)
-        lengths, hit = edges[:, 1] - edges[:, 0], partners(true, times)
-        folds, true_folds = self._fold_at(times.mean(axis=1)), self._fold_at(true[:, 0])
-        true_seconds = active_seconds(true, self.seconds)
-        for least, frames in FILTERS:
-            kept = (sums >= least * lengths) & (lengths >= frames)
-            active = active_seconds(times[kept], self.seconds)
-            events = true_folds[np.unique(hit[kept & (hit >= 0)])], true_folds, folds[kept]
-            seconds = (
-                self.second_folds[each] for each in (active & true_seconds, true_seconds, active)
-            )
-            yield [
-                np.bincount(each, minlength=len(self.dataset.folds)) for each in (*events, *seconds)
-            ]
+        def terms_of_all(rule: ClassRule) -> np.ndarray:
+            return np.sum([terms(rule, column) for column in range(self.classes)], axis=0)
 
-    def _fold_at(self, times_s: np.ndarray) -> np.ndarray:
-        return self.folds[np.searchsorted(self.starts_s, times_s, side="right") - 1]
+        shared = self._search(self.plain, terms_of_all, SHARED_MARGIN)
+        exclusive = self._search(self.plain, terms, SHARED_MARGIN)
+        total = terms_of_all(shared)
+        if merit(terms(exclusive))[0] >= merit(total)[0]:
+            return FrameRule(classes=[exclusive] * self.classes, exclusive=True)
+        rules = []
+        for column in range(self.classes):
+            others = total - terms(shared, column)
+            rules.append(self._search(shared, partial(terms, column=column), CLASS_MARGIN, others))
+            total = others + terms(rules[-1], column)
+        return FrameRule(classes=rules)
+
+    def _search(
+        self, rule: ClassRule, terms: Evaluate, margin: float, others: np.ndarray | float = 0.0
+    ) -> ClassRule:
+        """Improve one group of settings at a time. `others` are the terms of the other classes."""
+        for _ in range(ROUNDS):
+            before = rule
+            for changes in self.moves:
+                options = [rule, *(rule.model_copy(update=each) for each in changes)]
+                tried = [others + terms(each) for each in options]
+                rule = options[np.argmax([sure_gain(each, tried[0], margin) for each in tried])]
+            if rule == before:
+                break
+        return rule
 
 
-def _sample(dataset: Manifest, store: Store) -> list[Recording]:
-    """All the recordings or, where there are too many, an even share of each fold."""
-    strong = dataset.part(STRONG)
-    step = 1 + sum(len(store[each.name]) for each in strong) * len(dataset.classes) // MAX_SCORES
-    return [
-        each for fold in dataset.folds for each in [r for r in strong if r.fold == fold][::step]
-    ]
+def _grid(**values: Any) -> list[dict[str, Any]]:
+    return [dict(zip(values, each, strict=True)) for each in product(*values.values())]

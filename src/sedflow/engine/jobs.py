@@ -42,8 +42,12 @@ class Job:
     uses: Sequence[str] = ()  # dotted names of code that it runs, though its script names none
     repeat: int = 0  # how often it has run before, for one that acts outside the cache
     threads: int = 1
+    most_threads: int = 1  # if this is more than `threads`, it gets a share of any idle cores
     memory_mb: int = 2000
-    minutes: int = 30
+    minutes: int = 30  # its time limit, to which a multiple of `work_minutes` is added
+    work_minutes: float = 0  # what a long job is expected to take on one core
+    is_waiting: bool = False  # whether it spends that time on the network, and needs no core
+    disk_mb: float = 0
     gpu: bool = False
 
     def __truediv__(self, name: str) -> "Inside":

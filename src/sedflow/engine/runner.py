@@ -8,7 +8,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -36,12 +36,15 @@ def run(stage: Stage) -> None:
 
 
 def _sole_right_to(slot: Slot) -> AbstractContextManager:
-    lock = FileLock(slot.lock)
+    # A marker file, which is the fallback, would outlive a job that was killed on another node.
+    lock = FileLock(slot.lock, fallback_to_soft=False)
     try:
         return lock.acquire(blocking=False)
     except Timeout:
         print("Waiting for the same job of an earlier run to end.", file=sys.stderr)
         return lock.acquire()
+    except (OSError, NotImplementedError):  # the file system has no locks
+        return nullcontext()
 
 
 def _fill(slot: Slot, stage: Stage, spec: dict[str, Any]) -> None:

@@ -81,5 +81,10 @@ class FeatureSettings(Settings):
         return self.rate / 2
 
     @property
+    def in_decibels(self) -> bool:
+        """Whether every value is the level of a band."""
+        return False
+
+    @property
     def binaural(self) -> bool:
         return self.channels != ("mean",)

@@ -55,7 +55,7 @@ def examine(given: Mapping[str, Any], names: Mapping[str, str] | None = None) ->
         model = parse_model(content)
         if len(model.input_shapes) != 1:
             raise ValueError(f"it has {len(model.input_shapes)} inputs, and not just the audio")
-        found = _stated(model, given) | {"sha256": sha256}
+        found: dict[str, Any] = _stated(model, given) | {"sha256": sha256}
         _require(found, model, names)
         samples = round(found["window_s"] * found["sample_rate_hz"])
         embed = Embedder(model, found["input"], found["output"], found["frames_last"])

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from sedflow.core.blocks import Blocks, with_context
 from sedflow.core.grid import TimeGrid
@@ -26,16 +26,29 @@ class MelFeatures(MelBands):
     spectrum: Literal["magnitude", "power"] = "magnitude"
     area_normalised: bool = False
     floor_db: float = Field(-100.0, ge=-300, le=100)
+    range_db: PositiveFloat | None = None  # a second floor, this far under the recording's peak
     # The first so many MFCC replace the bands. Of MFCC 0, only the deltas are kept.
     cepstra: Annotated[int, Field(ge=2)] | None = None
     delta_side_frames: DeltaSide = 4
+    # The second delta is a parabola's curvature or, as in librosa 0.4, the slope of the slope.
+    second_delta: Literal["curvature", "slope"] = "curvature"
     tdoa: bool = False  # append delays between left and right, by GCC-PHAT
 
     def compute(self, audio: Blocks) -> Iterator[np.ndarray]:
         """A frame holds each channel's values and deltas in turn, then any delays."""
-        reach = 2 * self.delta_side_frames if self.deltas else 0
+        reach = 2 * self.delta_side_frames * self.deltas
         reach = max(reach, tdoa.reach(self)) if self.tdoa else reach
-        return with_context(_band_sums(audio, self), partial(_finish, settings=self), reach)
+        sums, floor_db = _band_sums(audio, self), self.floor_db
+        if self.range_db:  # the peak is known only at the end, so the band sums are all held
+            sums = list(sums)
+            peak = max(each[:, : len(self.channels) * self.bands].max() for each in sums)
+            floor_db = max(floor_db, self.per_decade * math.log10(peak or 1e-300) - self.range_db)
+        return with_context(sums, partial(_finish, settings=self, floor_db=floor_db), reach)
+
+    @property
+    def per_decade(self) -> int:
+        """The decibels in a factor of ten."""
+        return 10 if self.spectrum == "power" else 20
 
     def filters(self) -> np.ndarray:
         if self.min_hz >= self.top_hz:
@@ -43,6 +56,10 @@ class MelFeatures(MelBands):
         return slaney_filters(
             self.rate, self.fft_samples, self.bands, self.min_hz, self.top_hz, self.area_normalised
         )
+
+    @property
+    def in_decibels(self) -> bool:
+        return not (self.cepstra or self.deltas or self.tdoa)
 
     @property
     def binaural(self) -> bool:
@@ -64,7 +81,7 @@ def _bank(settings: MelFeatures) -> Bank:
     return Bank(settings.filters(), squared=settings.spectrum == "power")
 
 
-def _band_sums(audio: Blocks, settings: MelFeatures) -> Iterator[np.ndarray]:
+def _band_sums(audio: Blocks, settings: MelFeatures) -> Blocks:
     window = cosine_window(settings.frame_samples, settings.window, periodic=True)
     channels = settings.channels
     if settings.tdoa:
@@ -80,17 +97,19 @@ def _band_sums(audio: Blocks, settings: MelFeatures) -> Iterator[np.ndarray]:
         yield np.concatenate([sums.reshape(len(sums), -1), *extra], axis=1)
 
 
-def _finish(rows: np.ndarray, settings: MelFeatures) -> np.ndarray:
+def _finish(rows: np.ndarray, settings: MelFeatures, floor_db: float) -> np.ndarray:
     sums, correlations = np.split(rows, [len(settings.channels) * settings.bands], axis=1)
-    per_decade = 10 if settings.spectrum == "power" else 20
-    values = np.log10(np.maximum(sums, 10 ** (settings.floor_db / per_decade))) * per_decade
+    per_decade = settings.per_decade
+    values = np.log10(np.maximum(sums, 10 ** (floor_db / per_decade))) * per_decade
     values = values.reshape(len(rows), -1, settings.bands)
     if settings.cepstra:
         basis = cosine_basis(settings.bands, range(settings.cepstra))
         basis[:, 0] /= math.sqrt(2)
         values = (values.reshape(-1, settings.bands) @ basis).reshape(*values.shape[:2], -1)
-    orders = range(1, settings.deltas + 1)
-    deltas = [_derivative(values, order, settings.delta_side_frames) for order in orders]
+    deltas = [_derivative(values, 1, settings.delta_side_frames)] if settings.deltas else []
+    if settings.deltas == 2:
+        source, order = (deltas[0], 1) if settings.second_delta == "slope" else (values, 2)
+        deltas.append(_derivative(source, order, settings.delta_side_frames))
     static = values[..., 1:] if settings.cepstra else values
     features = np.concatenate([static, *deltas], axis=2).reshape(len(rows), -1)
     return (

@@ -1,8 +1,7 @@
 """`detector.json`, which holds everything about a detector but its networks and encoders."""
 
 import re
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,9 +9,10 @@ from sedflow.core.grid import TimeGrid
 from sedflow.core.settings import Settings
 from sedflow.decoding.decoders import FrameRule, Rule
 from sedflow.features.settings import Features
+from sedflow.inference.familiarity import TrainingAudio
 from sedflow.inference.windowing import Windowing
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT: Final = 2
 FILENAME = "detector.json"
 PLAIN_NAME = re.compile(r"[\w-]+\.\w+")
 
@@ -48,6 +48,7 @@ class Description(Settings):
     members: list[DetectorMember] = Field(min_length=1)
     decoder: Rule
     provenance: dict[str, Any]
+    training_audio: TrainingAudio | None = None  # as the first member's features show it
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -69,9 +70,3 @@ class Description(Settings):
     def grid(self) -> TimeGrid:
         """The frames of the fused scores, which are those of the first member."""
         return self.members[0].grid
-
-
-def oldest_format(members: Sequence[DetectorMember], heads: Sequence[list[str]]) -> Literal[1, 2]:
-    """Format 1 has no encoders, and all its members have the same frames and `heads`."""
-    shapes = {(member.grid, *own) for member, own in zip(members, heads, strict=True)}
-    return 2 if len(shapes) > 1 or any(member.features.files for member in members) else 1

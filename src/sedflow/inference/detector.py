@@ -1,6 +1,7 @@
 """A trained detector, ready for recordings of any length."""
 
 import logging
+import math
 import sys
 from collections.abc import Callable, Iterable
 from os import PathLike
@@ -15,12 +16,14 @@ from sedflow.decoding.decoders import Scores, SegmentRule
 from sedflow.features.extract import extract
 from sedflow.inference.cores import Cores
 from sedflow.inference.description import Description
+from sedflow.inference.familiarity import MeanSpectrum
 from sedflow.inference.fusion import ScoreStream, fuse, fused_scores
 from sedflow.inference.loading import read_detector
 from sedflow.inference.network import Network
 from sedflow.io.audio import Audio, Samples, probe
 
 OnScores = Callable[[np.ndarray, np.ndarray], None]
+UNFAMILIAR_NAMED = 3
 
 
 class Detector:
@@ -36,6 +39,7 @@ class Detector:
         self._extractors = [
             each.features.extractor(folder, self.cores.map_windows) for each in description.members
         ]
+        self.unfamiliar: dict[str, str] = {}  # how each such recording differs from the training
         self._noted_rates_hz: set[int] = set()
 
     @classmethod
@@ -72,7 +76,8 @@ class Detector:
         if isinstance(rule, SegmentRule):
             curve = np.concatenate(list(extract(audio, rule.vad.curve)))
             segments = rule.vad.segments(curve, duration_s)
-        blocks, grid, heads = self._scores(audio, segments)
+        spectrum = MeanSpectrum()
+        blocks, grid, heads = self._scores(audio, segments, spectrum)
 
         def reported(blocks: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
             position = 0
@@ -87,21 +92,37 @@ class Detector:
                 yield block
 
         scores = Scores(reported(blocks), grid, heads, self.classes, duration_s)
-        return (rule if threshold is None else rule.at(threshold)).events(scores, segments)
+        events = (rule if threshold is None else rule.at(threshold)).events(scores, segments)
+        self._note_unfamiliar(audio, spectrum)
+        return events
 
-    def _scores(self, audio: Audio, segments: np.ndarray | None) -> ScoreStream:
-        features = [each.features for each in self.description.members]
-        members = zip(features, self._extractors, self.networks, strict=True)
-        return fuse(
-            [
-                fused_scores(networks, extract(audio, settings, extractor), settings.grid, segments)
-                for settings, extractor, networks in members
-            ]
-        )
+    def _scores(
+        self, audio: Audio, segments: np.ndarray | None, spectrum: MeanSpectrum
+    ) -> ScoreStream:
+        streams: list[ScoreStream] = []
+        members = zip(self.description.members, self._extractors, self.networks, strict=True)
+        for member, extractor, networks in members:
+            features = extract(audio, member.features, extractor)
+            if self.description.training_audio and not streams:
+                features = spectrum.passing(features)
+            streams.append(fused_scores(networks, features, member.features.grid, segments))
+        return fuse(streams)
+
+    def _note_unfamiliar(self, audio: Audio, spectrum: MeanSpectrum) -> None:
+        known = self.description.training_audio
+        if known and (departure := known.departure(spectrum)):
+            self.unfamiliar[str(audio)] = departure
+            if len(self.unfamiliar) <= UNFAMILIAR_NAMED:
+                logging.getLogger("sedflow").warning(
+                    f"Note: {audio} is far outside the detector's training audio: it {departure}. "
+                    "Check its detections, or train on some audio like it."
+                )
 
     def _note_low_rate(self, audio: Audio, rate_hz: int) -> None:
         """Warn once for each rate. The margin lets 44.1 kHz pass for 48 kHz."""
-        if rate_hz / 2 < 0.9 * self.top_hz and rate_hz not in self._noted_rates_hz:
+        known = self.description.training_audio
+        needed_hz = min(2 * self.top_hz, known.lowest_rate_hz if known else math.inf)
+        if rate_hz < 0.9 * needed_hz and rate_hz not in self._noted_rates_hz:
             self._noted_rates_hz.add(rate_hz)
             example = f", such as {audio}," if isinstance(audio, Path) else ""
             logging.getLogger("sedflow").warning(

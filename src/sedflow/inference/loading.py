@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from sedflow.core.errors import UserError
 from sedflow.decoding.decoders import FrameRule
+from sedflow.decoding.edges import EDGE_HEADS
 from sedflow.inference.cores import Cores
 from sedflow.inference.description import FILENAME, NEWEST_FORMAT, Description, NetworkFile
 from sedflow.inference.fusion import all_heads
@@ -30,8 +31,10 @@ def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Ne
     if not all("frames" in own for own in heads):
         raise _damaged(folder, "a network lacks the output `frames`")
     rules = rule.classes if isinstance(rule, FrameRule) else []
-    if any(each.onset_threshold is not None for each in rules) and "onsets" not in all_heads(heads):
-        raise _damaged(folder, "its decoder needs the output `onsets`, which it lacks")
+    needed = ["onsets"] * any(each.onset_threshold is not None for each in rules)
+    needed += EDGE_HEADS * any(each.refine_edges for each in rules)
+    if lacking := [head for head in needed if head not in all_heads(heads)]:
+        raise _damaged(folder, f"its decoder needs the output `{lacking[0]}`, which it lacks")
     return description, networks
 
 

@@ -72,8 +72,8 @@ def _pair(
         for heading, code in reference.codes.items():
             if (other := estimate.codes.get(heading, code)) != code:
                 raise UserError(
-                    f"{heading!r} is {code!r} in {reference_path} and {other!r} in {estimate_path}. "
-                    "If it names recordings, call it `filename`. If not, give "
+                    f"{heading!r} is {code!r} in {reference_path} and {other!r} in "
+                    f"{estimate_path}. If it names recordings, call it `filename`. If not, give "
                     f"{option('ignore-column', heading)}."
                 )
         return Pairing(dict(zip(theirs, ours, strict=True)))

@@ -93,8 +93,9 @@ DETAIL_WORDS = (
     | TECHNICAL_WORDS
     | _words(
         "note notes comment comments remark remarks tier participant quality snr sex age overlap "
-        "overlaps overlapping overlapped clipped clipping truncated cutoff faint loud distant distance "
-        "noise noisy background rain wind weather harmonic harmonics juvenile focal scene split model"
+        "overlaps overlapping overlapped clipped clipping truncated cutoff faint loud distant "
+        "distance noise noisy background rain wind weather harmonic harmonics juvenile focal scene "
+        "split model"
     )
 )
 # These say where or when a sound was recorded. They may tell recordings apart, but not classes.

@@ -17,9 +17,10 @@ REJECTIONS = (
 )
 _VERDICTS: dict[Verdict, str] = {
     "yes": "yes y true t 1 + pos positive present presence valid correct right ok accept accepted "
-    "confirmed verified validated approved keep kept good tp truepositive sure certain ja oui si sí sim",
-    "no": f"no n false f 0 neg negative wrong fp bad drop dropped discard discarded deleted removed "
-    f"excluded nein non não {' '.join(REJECTIONS)}",
+    "confirmed verified validated approved keep kept good tp truepositive sure certain "
+    "ja oui si sí sim",
+    "no": f"no n false f 0 neg negative wrong fp bad drop dropped discard discarded deleted "
+    f"removed excluded nein non não {' '.join(REJECTIONS)}",
     "unsure": "unsure uncertain unknown unk u ? maybe possible probable doubtful notsure unclear "
     "pending unverified unreviewed",
 }

@@ -21,7 +21,7 @@ class BaselineCrnn(MeanTeacher):
     kind: Literal["baseline-crnn"] = "baseline-crnn"
     cells: Widths = (128, 128)  # the units of each GRU
 
-    seconds_a_frame = 4e-4
+    seconds_a_frame = 7.5e-5
 
     @property
     def stops_early(self) -> bool:

@@ -28,9 +28,9 @@ class DenseCrnn(MeanTeacher):
     last_bands: Literal["average", "flatten"] = "average"
     mixup_alpha: NonNegativeFloat = 0.2
     time_shift: bool = True
-    checkpoints: PositiveInt = 4  # fused; evenly spaced over the last quarter of a stage
+    checkpoints: PositiveInt = 4  # they are fused
 
-    seconds_a_frame = 8e-4
+    seconds_a_frame = 1.5e-4
 
     @property
     def title_details(self) -> list[str]:
@@ -102,7 +102,12 @@ class DenseCrnnTask(MeanTeacherTask[DenseCrnn]):
         return adam(schedule)
 
     def kept_epochs(self) -> list[int]:
-        late = np.linspace(self.epochs, 0.75 * self.epochs, self.model.checkpoints)
+        """With restarts, the ends of the last cycles. Otherwise, epochs of the last quarter."""
+        cycles, count = self.model.cosine_cycles, self.model.checkpoints
+        if cycles > 1:
+            ends = range(max(1, cycles - count + 1), cycles + 1)
+            return sorted({max(1, self.epochs * cycle // cycles) for cycle in ends})
+        late = np.linspace(self.epochs, 0.75 * self.epochs, count)
         return sorted({int(epoch) for epoch in np.ceil(late)})
 
 

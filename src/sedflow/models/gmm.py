@@ -32,7 +32,7 @@ class Gmm(Fitted):
         return self
 
     def cost(self, features: Features, manifest: Manifest) -> Cost:
-        return Cost(minutes=len(manifest.classes))
+        return Cost(minutes=len(manifest.classes) / 6)
 
     def fit(self, data: Data, seed: int) -> Fit:
         from scipy.special import expit

@@ -32,7 +32,7 @@ class LinearHead(Fitted):
         return self.model_copy(update={"margin_s": margin_s})
 
     def cost(self, features: Features, manifest: Manifest) -> Cost:
-        return Cost(memory_mb=2000, minutes=len(manifest.classes))
+        return Cost(memory_mb=2000, minutes=len(manifest.classes) / 6)
 
     def fit(self, data: Data, seed: int) -> Fit:
         scaling, random = data.scaling(), np.random.default_rng(seed)

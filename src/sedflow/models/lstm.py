@@ -21,7 +21,7 @@ class Lstm(Trained):
     patience_epochs: PositiveInt | None = 100
     epochs: PositiveInt = 300
 
-    seconds_a_frame = 3e-5
+    seconds_a_frame = 5e-6
 
     def task(self, data: Data, seed: int) -> Task:
         return LstmTask(self, data, seed)

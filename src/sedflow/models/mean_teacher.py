@@ -16,6 +16,7 @@ RANGE_DB = 80.0  # the features are floored this far below each window's peak
 
 class MeanTeacher(Trained):
     learns_from = TRAINING_PARTS
+    most_threads = 16
 
     window_frames: WindowFrames = 628
     filters: Widths = (16, 32, 64, 128, 128, 128, 128)

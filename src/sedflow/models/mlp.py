@@ -21,7 +21,7 @@ class Mlp(Classifier):
     units: Widths = (512, 512, 512)
     batch_frames: PositiveInt = 256
 
-    seconds_a_frame = 1e-4
+    seconds_a_frame = 1e-5
 
     def task(self, data: Data, seed: int) -> Task:
         return MlpTask(self, data, seed)

@@ -16,6 +16,7 @@ from sedflow.core.errors import UserError
 from sedflow.io.files import checksum
 from sedflow.models.recipe import Recipe, RecipeTask
 from sedflow.training.data import Data
+from sedflow.training.levels import RANGE_DB
 from sedflow.training.task import Task
 from sedflow.training.user_code import UserFunction, errors_blamed_on
 
@@ -37,7 +38,8 @@ class OwnNetwork(Recipe):
     reads: tuple[FilePath, ...] = ()  # other files that the code depends on
     window_frames: Annotated[int, Field(ge=16, le=100_000)] | None = None
 
-    seconds_a_frame = 2e-3
+    seconds_a_frame = 5e-5
+    most_threads = 4
 
     @property
     def files(self) -> list[Path]:
@@ -77,7 +79,9 @@ class OwnNetworkTask(RecipeTask[OwnNetwork]):
         reset_uids()
         classes = len(self.data.manifest.classes)
         features = keras.Input((frames or self.frames, self.data.width))
-        scores = self.build(Standardise()(features), classes)
+        scores = self.build(
+            Standardise(RANGE_DB if self.model.augment else None)(features), classes
+        )
         is_tensor = isinstance(scores, keras.KerasTensor)
         if not is_tensor or scores.ndim != 3 or scores.shape[2] != classes or not scores.shape[1]:
             raise UserError(

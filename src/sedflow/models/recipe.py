@@ -11,9 +11,9 @@ from pydantic import PositiveFloat, PositiveInt
 
 from sedflow.datasets.manifest import STRONG, TRAINING_PARTS, UNLABELLED, Manifest
 from sedflow.features.settings import Features
-from sedflow.models.auto_features import typical_lengths_s
 from sedflow.training.augment import equalise, overlay, pitch_shift
 from sedflow.training.data import Data
+from sedflow.training.degrade import degrade
 from sedflow.training.mixed import MixedTask
 from sedflow.training.settings import Cost, NoPatience, Trained, WindowFrames, require_decibels
 from sedflow.training.task import Batch
@@ -21,7 +21,8 @@ from sedflow.training.windows import stack
 
 WINDOWS_FRAMES = (32, 64, 128, 256, 512, 1024)
 USUAL_WINDOW_FRAMES = 512
-USUAL_HOURS, USUAL_EPOCH_STEPS = 0.4, 60
+USUAL_FRAMES, USUAL_CLASSES, USUAL_EPOCH_STEPS = 150_000, 6, 100
+PRESENT_WEIGHTS = (1, 2, 4)
 BALANCED_SHARE, OVERLAID_SHARE = 0.5, 0.5  # of the strong windows
 STRETCH = 0.2  # the largest time stretch, as a natural logarithm
 GAIN_DB, TILT_DB, PITCH_SHIFT_BANDS = 6, 4, 1
@@ -29,7 +30,7 @@ WEIGHT_DECAY = 0.05
 
 
 class Recipe(Trained):
-    """`window_frames` and `epoch_steps` are chosen from the training data unless they are set."""
+    """The settings that default to None are chosen from the training data unless they are set."""
 
     patience_epochs: NoPatience = None
     window_frames: WindowFrames | None = None
@@ -37,6 +38,7 @@ class Recipe(Trained):
     epochs: PositiveInt = 20
     learning_rate: PositiveFloat = 0.003
     batch_frames: PositiveInt = 8192
+    present_weight: PositiveFloat | None = None
     augment: bool = True
 
     learns_from = TRAINING_PARTS
@@ -56,20 +58,33 @@ class Recipe(Trained):
         durations_s = [each.duration_s for each in manifest.part(*TRAINING_PARTS)]
         frames_in = features.grid.frames_in
         # Room for the longest class, but no more than the recordings hold.
-        wanted = max(USUAL_WINDOW_FRAMES, frames_in(max(typical_lengths_s(manifest))))
+        wanted = max(USUAL_WINDOW_FRAMES, frames_in(max(manifest.class_lengths_s)))
         wanted = min(wanted, frames_in(max(durations_s)))
         window = next((each for each in WINDOWS_FRAMES if each >= wanted), WINDOWS_FRAMES[-1])
-        # Steps grow with the root of the audio's length.
-        doublings = max(-1, round(math.log2(sum(durations_s) / 3600 / USUAL_HOURS)))
+        # Steps grow with the root of the audio's length or of the number of classes.
+        size = max(
+            frames_in(sum(durations_s)) / USUAL_FRAMES, len(manifest.classes) / USUAL_CLASSES
+        )
+        doublings = max(-2, round(math.log2(size)))
         steps = round(USUAL_EPOCH_STEPS * 2 ** (doublings / 2))
         chosen = {
             "window_frames": self.window_frames or window,
             "epoch_steps": self.epoch_steps or steps,
+            "present_weight": self.present_weight or _present_weight(manifest),
         }
         return self.model_copy(update=chosen)
 
     def cost(self, features: Features, manifest: Manifest) -> Cost:
         return self.cost_of_batches(max(self.batch_frames, self.window), self.epoch_steps or 0)
+
+
+def _present_weight(manifest: Manifest) -> float:
+    """The rarer the classes are, the more the frames count in which they are present."""
+    strong = manifest.part(STRONG)
+    present_s = sum(e.offset - e.onset for each in strong for e in manifest.events[each.name])
+    possible_s = sum(each.duration_s for each in strong) * len(manifest.classes)
+    wanted = 0.5 * math.sqrt(possible_s / max(present_s, 1e-3))
+    return float(min(PRESENT_WEIGHTS, key=lambda weight: abs(weight - wanted)))
 
 
 AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
@@ -99,7 +114,9 @@ class RecipeTask(MixedTask[AnyRecipe]):
     def loss(self) -> Any:
         from sedflow.training.teacher import WindowLoss
 
-        return WindowLoss(*self.labelled, self.sizes[STRONG])
+        return WindowLoss(
+            *self.labelled, self.sizes[STRONG], present_weight=self.model.present_weight or 1
+        )
 
     def learner(self) -> Any:
         from sedflow.training.learner import Learner
@@ -131,7 +148,7 @@ class RecipeTask(MixedTask[AnyRecipe]):
                 else example
                 for row, example in enumerate(examples)
             ]
-        batch = stack(examples)
+        batch = stack([degrade(example, random) for example in examples])
         features = equalise(batch["features"], GAIN_DB, TILT_DB, random)
         return batch | {"features": pitch_shift(features, PITCH_SHIFT_BANDS, random)}
 

@@ -1,7 +1,9 @@
 """Valenti's RNN, which gives one label to a whole segment."""
 
 import math
+from bisect import bisect_left, insort
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -14,22 +16,30 @@ from sedflow.training.data import Data
 from sedflow.training.settings import FrameCount, Widths
 from sedflow.training.task import Batch, Task, adam, mean_loss
 
+MOST_CUTS = 4  # in one event
+
 
 class Rnn(Classifier):
     kind: Literal["rnn"] = "rnn"
     units: Widths = (54, 54, 54)
     sequence_frames: FrameCount = 100  # longer events are cut into pieces
     batch_rows: PositiveInt = 16
+    # A VAD's segments are often a small part of an event, so by default it learns from such parts.
+    learns_on: Literal["excerpts", "events"] = "excerpts"
 
     labels_segments = True
-    seconds_a_frame = 3e-5
+    seconds_a_frame = 3e-6
 
     def task(self, data: Data, seed: int) -> Task:
         return RnnTask(self, data, seed)
 
 
 class RnnTask(ClassifierTask[Rnn]):
-    """Events lie end to end in rows of one length, and each is labelled at its last frame."""
+    """Sequences lie end to end in rows of one length.
+
+    A whole event is labelled at its last frame. An excerpt is labelled at every frame, as a
+    segment may end at any of them.
+    """
 
     compiles = True
 
@@ -68,7 +78,8 @@ class RnnTask(ClassifierTask[Rnn]):
         return self._lay_out([rows[(position * size + row) % len(rows)] for row in range(size)])
 
     def stop_loss(self, learner: Any, held_out: Data) -> float:
-        rows, size = pack(self._pieces(held_out), self.model.sequence_frames), self.model.batch_rows
+        pieces = self._excerpts(self._pieces(held_out), self.random(0, 1))
+        rows, size = pack(pieces, self.model.sequence_frames), self.model.batch_rows
         batches = (self._lay_out(rows[start : start + size]) for start in range(0, len(rows), size))
         return mean_loss(learner, batches)
 
@@ -79,11 +90,23 @@ class RnnTask(ClassifierTask[Rnn]):
             for start, stop in even_pieces(0, len(frames), self.model.sequence_frames)
         ]
 
+    def _excerpts(self, pieces: list[Piece], random: np.random.Generator) -> list[Piece]:
+        """Cut each piece at a few random frames, unless the model learns on whole events."""
+        if self.model.learns_on == "events":
+            return pieces
+        excerpts = []
+        for frames, label in pieces:
+            cuts = random.integers(len(frames), size=random.integers(MOST_CUTS + 1)).tolist()
+            edges = sorted({0, *cuts, len(frames)})
+            excerpts += [(frames[start:stop], label) for start, stop in pairwise(edges)]
+        return excerpts
+
     @cached_property
     def _rows(self) -> Any:
         def shuffled_rows(epoch: int) -> list[list[Piece]]:
             random = self.random(epoch)
-            pieces = [self.pieces[number] for number in random.permutation(len(self.pieces))]
+            pieces = self._excerpts(self.pieces, random)
+            pieces = [pieces[number] for number in random.permutation(len(pieces))]
             rows = pack(pieces, self.model.sequence_frames)
             return [rows[number] for number in random.permutation(len(rows))]
 
@@ -100,7 +123,8 @@ class RnnTask(ClassifierTask[Rnn]):
                 start, stop = stop, stop + len(frames)
                 features[row, start:stop] = frames
                 continues[row, start + 1 : stop] = 1
-                labels[row, stop - 1], weights[row, stop - 1] = label, 1
+                first = stop - 1 if self.model.learns_on == "events" else start
+                labels[row, first:stop], weights[row, first:stop] = label, 1
         return {
             "features": features,
             "continues": continues[..., None],
@@ -111,10 +135,16 @@ class RnnTask(ClassifierTask[Rnn]):
 
 def pack(pieces: list[Piece], row_frames: int) -> list[list[Piece]]:
     """Put each piece, longest first, in the row that it fills best."""
-    rows_by_room: list[list[list[Piece]]] = [[] for _ in range(row_frames + 1)]
+    rows: list[list[Piece]] = []
+    rooms: list[tuple[int, int]] = []  # the free frames and the number of each row that has some
     for piece in sorted(pieces, key=lambda piece: -len(piece[0])):
         length = len(piece[0])
-        room = next((room for room in range(length, row_frames) if rows_by_room[room]), row_frames)
-        row = rows_by_room[room].pop() if room < row_frames else []
-        rows_by_room[room - length].append([*row, piece])
-    return [row for rows in rows_by_room for row in rows]
+        if (best := bisect_left(rooms, (length, 0))) < len(rooms):
+            room, number = rooms.pop(best)
+        else:
+            room, number = row_frames, len(rows)
+            rows.append([])
+        rows[number].append(piece)
+        if room > length:
+            insort(rooms, (room - length, number))
+    return rows

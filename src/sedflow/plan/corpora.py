@@ -1,6 +1,7 @@
 """The jobs that lead from a public corpus to its manifest."""
 
 from pathlib import Path
+from typing import Any
 
 from sedflow.datasets.corpora.catalogue import RemoteFile, desed_files, source_notes, tut_files
 from sedflow.datasets.corpora.layout import clips_folder
@@ -10,6 +11,9 @@ from sedflow.engine.jobs import Identified, Job
 from sedflow.plan.manifests import indexing_job
 
 YOUTUBE_SHARDS = 4
+CLIPS, CLIPS_MB = 17_158, 23_000
+ARCHIVES_MB = {"TUT Sound Events 2016": 1500, "TUT Sound Events 2017": 1700, "DESED": 2100}
+UNPACKED, MB_A_MINUTE = 2.5, 300  # archives are kept beside their files; a guess at the network
 
 
 def manifest_job(settings: Tut | Desed) -> Job:
@@ -64,7 +68,9 @@ def _corpus(title: str, settings: Corpus, files: list[RemoteFile]) -> Job | Iden
         "mirror": Identified(settings.mirror, None),
         "archives": Identified(settings.archives, None),
     }
-    return Job("download", f"download ({title})", arguments, memory_mb=500, minutes=240)
+    size_mb = ARCHIVES_MB[title]
+    cost: dict[str, Any] = {"work_minutes": size_mb / MB_A_MINUTE, "disk_mb": UNPACKED * size_mb}
+    return Job("download", f"download ({title})", arguments, is_waiting=True, **cost)
 
 
 def _youtube(corpus: Job | Identified, settings: YouTube, shard: int) -> Job:
@@ -76,7 +82,9 @@ def _youtube(corpus: Job | Identified, settings: YouTube, shard: int) -> Job:
         "shards": YOUTUBE_SHARDS,
     }
     title = f"YouTube clips (DESED, {shard + 1} of {YOUTUBE_SHARDS})"
-    return Job("youtube", title, arguments, memory_mb=500, minutes=4 * 24 * 60)
+    # The shards share one pace, so each lasts as long as them all.
+    minutes, disk_mb = CLIPS * max(settings.pause_s, 1) / 60, CLIPS_MB / YOUTUBE_SHARDS
+    return Job("youtube", title, arguments, work_minutes=minutes, is_waiting=True, disk_mb=disk_mb)
 
 
 def _users(path: Path) -> Identified:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from statistics import median
 
 from pydantic import ValidationError
 
-from sedflow.config.schema import Dataset
+from sedflow.config.schema import Dataset, Experiment
 from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import TRAINING_PARTS, Manifest
@@ -14,6 +15,7 @@ from sedflow.engine.jobs import Identified, Job
 from sedflow.features.settings import Features
 from sedflow.plan import corpora, own_data
 from sedflow.plan.shards import in_shards
+from sedflow.scoring.measure import Measure, choose_measure
 
 
 def manifest_job(settings: Dataset) -> Job:
@@ -64,6 +66,13 @@ class DatasetPlan:
     def _seconds(self) -> dict[str, float]:
         return {p: sum(r.duration_s for r in self.manifest.part(p)) for p in self._content["audio"]}
 
+    def measure(self, experiment: Experiment) -> Measure:
+        return choose_measure(experiment.match, experiment.collar_s, self._typical_length_s)
+
+    @cached_property
+    def _typical_length_s(self) -> float:
+        return median(self.manifest.class_lengths_s)
+
     def view(self, parts: Sequence[str], labelled: Sequence[str] = ()) -> Identified:
         """The manifest, for a stage that reads these parts, and the labels of `labelled`."""
         read = {"audio": [*parts, *labelled], "folds": [*parts, *labelled], "labels": labelled}
@@ -106,6 +115,7 @@ class DatasetPlan:
             audio = {"audio": digest_of([(each.name, each.checksum) for each in shard])}
             paths = {each.name: each.path for each in shard}
             memory_mb, minutes = features.cost([each.duration_s for each in shard])
+            seconds = sum(each.duration_s for each in shard)
             jobs.append(
                 Job(
                     "features",
@@ -116,6 +126,7 @@ class DatasetPlan:
                     watched=[*paths.values(), *features.files],
                     memory_mb=round(memory_mb),
                     minutes=round(minutes),
+                    disk_mb=features.grid.frames_in(seconds) * features.width * 4 / 1e6,
                 )
             )
         return jobs

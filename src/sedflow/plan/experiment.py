@@ -27,7 +27,7 @@ class ExperimentPlan:
         self.manifests = {name: data.job for name, data in datasets.items()}
         self.notes = departures(study, name)
         self._trainings = {
-            (data.name, seed): TrainingPlan(data, seed, experiment.folds_per_job, study.resources)
+            (data.name, seed): TrainingPlan(data, seed, experiment, study.resources)
             for data in datasets.values()
             for seed in experiment.seeds
         }
@@ -104,6 +104,7 @@ class ExperimentPlan:
             "manifest": data.view([], labelled=[part]),
             "runs": dict(sorted(decoded.items())),
             "part": part,
+            "measure": data.measure(self.experiment),
             "psds": self.experiment.psds,
         }
         title = f"score {self.name} ({dataset}, {CROSS_VALIDATION if part == STRONG else part})"
@@ -111,8 +112,10 @@ class ExperimentPlan:
         return Job("score", title, arguments, memory_mb=4000, minutes=minutes)
 
     def _tables(self, target: str, tables: list[str], outcomes: list[dict[str, Any]]) -> Job:
+        suited = {data.measure(self.experiment).metric for data in self.datasets.values()}
         arguments = {
             "name": self.name,
+            "metric": suited.pop() if len(suited) == 1 else "event_f1",
             "tables": {table: self.experiment.tables[table] for table in tables},
             "outcomes": outcomes,
             "manifests": self.manifests,

@@ -14,6 +14,7 @@ from sedflow.core.exits import plain_errors
 from sedflow.core.places import CACHE, RESULTS
 from sedflow.engine.cache import Slot, outdated_mark
 from sedflow.engine.cleaning import sweep_partial_files
+from sedflow.engine.costs import Machine, describe_cost, share_threads
 from sedflow.engine.jobs import Job, ancestry, unfinished
 from sedflow.engine.reasons import explain
 from sedflow.engine.specs import write_specs
@@ -27,6 +28,7 @@ class WorkflowRun:
 
     def __init__(self, study: Study) -> None:
         self.study, self.targets = study, Targets(study)
+        self.machine = Machine()
         self.outdated: set[str] = set()  # the targets for which something had to be made
         self._folder = Path.cwd()  # Snakemake leaves it before the process ends
         self._lock = FileLock(self._folder / CACHE / "run.lock", thread_local=False)
@@ -42,7 +44,8 @@ class WorkflowRun:
                 self._lock.acquire(blocking=False)
             except Timeout:
                 raise UserError(
-                    f"Another run is working in {self._folder}. Wait for it to end, or stop it."
+                    f"Another run is working in {self._folder}. Wait for it to end, or stop it. "
+                    f"If there is none, delete {self._lock.lock_file}."
                 ) from None
             sweep_partial_files()
 
@@ -88,13 +91,26 @@ class WorkflowRun:
 
     def _announce(self, target: str, last: list[Job]) -> list[Job]:
         jobs, resources = ancestry(last), self.study.resources
-        write_specs(jobs, resources.memory_factor, resources.time_factor)
-        if coming := unfinished(last):
+        coming = unfinished(last)
+        threads = share_threads(coming, self.machine)
+        write_specs(jobs, resources.memory_factor, resources.time_factor, threads)
+        if coming:
             self.outdated.add(target)
             _say(explain(target, coming))
+            if cost := describe_cost(self._all_coming(target, coming), self.machine):
+                _say(cost)
         if coming or not outdated_mark(target).exists():
             write_text(outdated_mark(target), f"{time.time_ns()}\n")
         return jobs
+
+    def _all_coming(self, target: str, known: list[Job]) -> list[Job]:
+        """Before a corpus is downloaded, the later jobs are planned from its published size."""
+        if not any(job.is_waiting for job in known):
+            return known
+        try:
+            return unfinished(Targets(self.study).plan(target))
+        except UserError:  # the real data may suit settings that a sketch of it doesn't
+            return known
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class SystemPlan:
         members = [
             member
             for each in study.fused(name)
-            for member in members_of(each, study.systems[each], self.data)
+            for member in members_of(each, study.systems[each], trainer)
         ]
         self.members = list({(m.features, m.model): m for m in members}.values())
         self._check_decoder()
@@ -51,6 +51,8 @@ class SystemPlan:
 
     def detector(self) -> Job:
         manifest = self.data.view([], labelled=TRAINING_PARTS)
+        first = self.members[0]
+        heard = first.model.learns_from if first.features.in_decibels else ()
         provenance = {
             "sedflow": sedflow_version(),
             "system": self.name,
@@ -65,6 +67,7 @@ class SystemPlan:
             "manifest": manifest,
             "features": [by_content(member.features) for member in self.members],
             "networks": [self._networks(member, None) for member in self.members],
+            "stores": self.data.stores(first.features, heard, first.name),
             "activity": self._activity,
             "tuning": self._tuning(),
             "provenance": provenance,
@@ -139,6 +142,7 @@ class SystemPlan:
         arguments = {
             "manifest": self.data.view([], labelled=[STRONG]),
             "scores": self._scores(STRONG, stop_on_test_fold),
+            "matching": self.trainer.measure.strictest,
         }
         title = f"tune {self.name} {self._where(STRONG, stop_on_test_fold)}"
         minutes = self.data.minutes([STRONG], 10)

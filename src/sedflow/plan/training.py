@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sedflow.config.presets import mono_overrides, system_names
-from sedflow.config.schema import Resources, System
+from sedflow.config.schema import Experiment, Resources, System
 from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import STRONG
 from sedflow.datasets.splits import Split
@@ -17,6 +17,7 @@ from sedflow.models.auto_features import auto_features
 from sedflow.plan.dataset import DatasetPlan
 
 START_MB, START_MINUTES = 2000, 10  # what any training job needs, before its model's own cost
+THREADS_BESIDE_A_GPU = 2
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,11 @@ class MemberPlan:
     model: Model
 
 
-def members_of(name: str, system: System, data: DatasetPlan) -> list[MemberPlan]:
+def members_of(name: str, system: System, trainer: "TrainingPlan") -> list[MemberPlan]:
     """With everything filled in that the settings leave to the data."""
-    features = data.at_own_rate(system.features or auto_features(data.manifest), name)
+    data = trainer.data
+    features = system.features or auto_features(data.manifest, trainer.measure.strictest)
+    features = data.at_own_rate(features, name)
     if features.binaural:
         _require_stereo(name, data)
     try:
@@ -60,9 +63,9 @@ def _require_stereo(name: str, data: DatasetPlan) -> None:
 class TrainingPlan:
     """For one dataset and seed. Systems with equal members get the very same jobs."""
 
-    def __init__(self, data: DatasetPlan, seed: int, folds_per_job: int, resources: Resources):
-        self.data, self.seed = data, seed
-        self._folds_per_job, self._resources = folds_per_job, resources
+    def __init__(self, data: DatasetPlan, seed: int, experiment: Experiment, resources: Resources):
+        self.data, self.seed, self.measure = data, seed, data.measure(experiment)
+        self._folds_per_job, self._resources = experiment.folds_per_job, resources
         self._jobs: dict[tuple[Features, Model, tuple[Split, ...]], Job] = {}
 
     def where(self, *details: str) -> str:
@@ -114,7 +117,8 @@ class TrainingPlan:
         cost = model.cost(member.features, data.manifest)
         needs: dict[str, Any] = {
             "memory_mb": START_MB + math.ceil(cost.memory_mb),
-            "minutes": (START_MINUTES + math.ceil(cost.minutes)) * len(splits),
+            "minutes": START_MINUTES * len(splits),
+            "work_minutes": cost.minutes * len(splits),
         }
         if model.stage == "train":
             earlier = model.previous_stage()
@@ -124,5 +128,7 @@ class TrainingPlan:
                 "epochs_from": self.folds(member) if is_refit else [],
                 "gpu": Identified(self._resources.gpu, None),
             }
-            needs |= {"threads": self._resources.training_threads, "gpu": self._resources.gpu}
+            given, gpu = self._resources.training_threads, self._resources.gpu
+            most = given or (THREADS_BESIDE_A_GPU if gpu else model.most_threads)
+            needs |= {"threads": given or 1, "most_threads": most, "gpu": gpu}
         return Job(model.stage, title, arguments, watched=model.files, **needs)

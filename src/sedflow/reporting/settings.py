@@ -7,9 +7,21 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from sedflow.core.settings import Settings
 from sedflow.datasets.manifest import STRONG
+from sedflow.scoring.results import lower_is_better
 
 CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
-TableMetric = Literal["event_f1", "event_er", "segment_f1", "segment_er", "psds1", "psds2"]
+TableMetric = Literal[
+    "event_f1",
+    "event_er",
+    "event_precision",
+    "event_recall",
+    "false_alarms_per_hour",
+    "fine_event_f1",
+    "segment_f1",
+    "segment_er",
+    "psds1",
+    "psds2",
+]
 
 
 class Wanted(NamedTuple):
@@ -49,7 +61,7 @@ class TableSettings(Settings):
                 raise ValueError(f"the row of {row.system} needs a label for each of `columns`")
             if unshown := sorted(set(row.published) - set(self.metrics)):
                 raise ValueError(f"add {unshown[0]} to `metrics`: {row.system} has a figure for it")
-            if any(value > 1 for key, value in row.published.items() if not key.endswith("_er")):
+            if any(value > 1 for key, value in row.published.items() if not lower_is_better(key)):
                 raise ValueError(
                     f"give the F1 or PSDS of {row.system} as a fraction, such as 0.348"
                 )

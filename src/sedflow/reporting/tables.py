@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sedflow.datasets.manifest import STRONG
+from sedflow.datasets.splits import FINAL
+from sedflow.io.files import read_json
 from sedflow.reporting.metrics import SHOWN
 from sedflow.reporting.scoreboard import Entry, Scoreboard
 from sedflow.reporting.settings import RowSettings, TableSettings
@@ -14,6 +16,7 @@ from sedflow.scoring import bootstrap
 
 RANKING, CLASSES = "ranking", "classes"
 SCORED_ON = "Scored on"
+_COUNTING = ("event_precision", "event_recall", "false_alarms_per_hour")
 _INTERVALS = f"In brackets: 95 % intervals from {bootstrap.RESAMPLES} resamples of the recordings."
 _OPTIMISTIC = (
     "† Optimistic: training was stopped on each fold's test recordings. "
@@ -30,13 +33,14 @@ class Sheets:
     standard: dict[str, Sheet]  # the ranking and the classes; none without any runs
 
 
-def fill_all(tables: dict[str, TableSettings], board: Scoreboard) -> Sheets:
-    """Systems are ranked by the first metric of the first table of scores, or by event F1."""
-    metric = next((t.metrics[0] for t in tables.values() if t.kind == "scores"), "event_f1")
+def fill_all(tables: dict[str, TableSettings], board: Scoreboard, metric: str) -> Sheets:
+    """Systems are ranked by the first metric of the first table of scores, or else by `metric`."""
+    metric = next((t.metrics[0] for t in tables.values() if t.kind == "scores"), metric)
     sheets = Sheets(metric, {name: _fill(name, t, board) for name, t in tables.items()}, {})
     if entries := [(entry.system, entry) for group in board.ranked(metric) for entry in group]:
         f1s = sorted(("event_f1", "segment_f1"), key=lambda f1: f1 != metric.replace("_er", "_f1"))
-        classes = _classes("Scores of each class", entries, f1s, board, [])
+        metrics = ["fine_event_f1"] * (metric == "fine_event_f1") + [*f1s, *_COUNTING]
+        classes = _classes("Scores of each class", entries, metrics, board, [])
         sheets.standard = {RANKING: _ranking(board, metric), CLASSES: classes}
     return sheets
 
@@ -65,6 +69,7 @@ def _fill(name: str, table: TableSettings, board: Scoreboard) -> Sheet:
         lines.append(line)
     if _sources(table):
         notes.append("A difference is ours less the published figure.")
+    notes += _refit_epochs(entries)
     notes += [_INTERVALS, *_method(entries, table.metrics, board)]
     return Sheet.of(title, lines, [*board.notes, *notes])
 
@@ -72,7 +77,7 @@ def _fill(name: str, table: TableSettings, board: Scoreboard) -> Sheet:
 def _ranking(board: Scoreboard, metric: str) -> Sheet:
     has_psds = any(result.psds for entry in board.clean for result in entry.results)
     usual = ("event_f1", "segment_f1", "segment_er", *(("psds1", "psds2") if has_psds else ()))
-    metrics, lead = list(dict.fromkeys((metric, *usual))), SHOWN[metric]
+    metrics, lead = list(dict.fromkeys((metric, *usual, *_COUNTING))), SHOWN[metric]
     lines: list[Line] = []
     for group in board.ranked(metric):
         for rank, entry in enumerate(group, 1):
@@ -136,6 +141,18 @@ def _sources(table: TableSettings) -> list[str]:
     return list(dict.fromkeys(row.source for row in table.rows if row.published))
 
 
+def _refit_epochs(entries: list[Entry]) -> list[str]:
+    """A refit takes its length from the folds, and a very short one would explain a poor score."""
+    refits = []
+    for entry in entries:
+        files = (job / FINAL / "summary.json" for each in entry.outcomes for job in each.trained)
+        summaries = [read_json(file) for file in files if file.exists()]
+        if epochs := [str(each["epochs"]) for each in summaries if each["is_refit"]]:
+            refits.append(f"{entry.system} {', '.join(epochs)}")
+    start = "Epochs of each refit, which are the mean of its folds' best epochs"
+    return [f"{start}: {'; '.join(dict.fromkeys(refits))}."] if refits else []
+
+
 def _method(entries: list[Entry], metrics: Iterable[str], board: Scoreboard) -> list[str]:
     """Notes on how the figures came about."""
     notes = [note for entry in entries for result in entry.results for note in result.notes]
@@ -153,7 +170,13 @@ def _method(entries: list[Entry], metrics: Iterable[str], board: Scoreboard) -> 
         notes.append("An overall score is the plain mean of the datasets' scores.")
     if (seeds := max(len(entry.by("seed")) for entry in entries)) > 1:
         notes.append(f"Scores are means over {seeds} seeds; intervals leave out that spread.")
-    return notes + [SHOWN[metric].note for metric in metrics]
+    results = [result for entry in entries for result in entry.results]
+    return notes + [
+        SHOWN[metric].note.format(result=result)
+        for metric in metrics
+        for result in results
+        if result.fine_matching or metric != "fine_event_f1"
+    ]
 
 
 def _classes(

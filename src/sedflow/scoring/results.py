@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from sedflow.core.events import Matching
 from sedflow.io.files import write_text
 
 SEGMENT_S = 1.0
@@ -18,6 +19,10 @@ Metric = Literal[
     "event_f1",
     "event_f1_micro",
     "event_er",
+    "event_precision",
+    "event_recall",
+    "false_alarms_per_hour",
+    "fine_event_f1",
     "segment_f1",
     "segment_f1_macro",
     "segment_er",
@@ -26,11 +31,11 @@ Metric = Literal[
     "psds2",
 ]
 METRICS: tuple[Metric, ...] = get_args(Metric)
-MACRO_AVERAGED = ("event_f1", "segment_f1_macro")
+MACRO_AVERAGED = ("event_f1", "fine_event_f1", "segment_f1_macro")
 
 
 def lower_is_better(metric: str) -> bool:
-    return metric.endswith("_er")
+    return metric.endswith(("_er", "_per_hour"))
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
@@ -136,8 +141,10 @@ class Result:
     classes: list[str]  # sorted: those of the reference, and any others that were detected
     recordings: list[str]
     segments: list[int]  # the length of each recording
-    segment: Counts
-    event: Counts
+    counts: dict[str, Counts]  # by basis: "segment", "event" and, for short events, "fine"
+    matching: Matching  # of the "event" counts
+    durations_s: list[float]  # of each recording; empty if they are unknown
+    fine_matching: Matching | None = None
     folds: list[int] = field(default_factory=list)  # of each recording
     # Segments by reference class (rows) and detected class; the last of each stands for none.
     confusions: list[list[float]] = field(default_factory=list)
@@ -146,15 +153,14 @@ class Result:
     notes: list[str] = field(default_factory=list)  # to show beside the scores
 
     def totals(self, basis: str, weights: np.ndarray | None = None) -> Totals:
-        """The "event" or the "segment" counts; without weights, one sum over all recordings."""
+        """The counts of one basis; without weights, one sum over all recordings."""
         if weights is None:
             return self._pooled[basis]
-        counts = {"event": self.event, "segment": self.segment}[basis]
-        return counts.totals(weights, len(self.classes))
+        return self.counts[basis].totals(weights, len(self.classes))
 
     @cached_property
     def _pooled(self) -> dict[str, Totals]:
-        return {basis: self.totals(basis, self._all()) for basis in ("event", "segment")}
+        return {basis: self.totals(basis, self._all()) for basis in self.counts}
 
     def value(self, metric: str, label: str | None = None) -> float:
         """Pooled over all recordings, overall or for one class."""
@@ -179,14 +185,22 @@ class Result:
         if metric not in METRICS:
             raise KeyError(metric)
         rows = self._all() if weights is None else weights
-        if metric.startswith("psds") or (label is not None and label not in self.classes):
+        basis = "event" if metric == "false_alarms_per_hour" else metric.partition("_")[0]
+        if basis not in self.counts or (label is not None and label not in self.classes):
             return np.full(len(rows), np.nan)
-        totals = self.totals(metric.partition("_")[0], weights)
+        totals = self.totals(basis, weights)
         if label is not None:
             totals = totals.of_class(self.classes.index(label))
         if metric == "segment_accuracy":
             wrong = (totals.references + totals.detections - 2 * totals.hits).sum(1)
             return 1 - ratio(wrong, rows @ np.array(self.segments) * totals.hits.shape[1])
+        if metric == "false_alarms_per_hour":
+            hours = rows @ np.array(self.durations_s or [0] * len(self.recordings)) / 3600
+            return ratio((totals.detections - totals.hits).sum(1), hours)
+        if metric == "event_precision":
+            return ratio(totals.hits.sum(1), totals.detections.sum(1))
+        if metric == "event_recall":
+            return ratio(totals.hits.sum(1), totals.references.sum(1))
         if lower_is_better(metric):
             return totals.error_rate()
         return totals.macro_f1() if metric in MACRO_AVERAGED else totals.micro_f1()

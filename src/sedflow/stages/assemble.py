@@ -4,20 +4,22 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from sedflow.datasets.manifest import Manifest
+from sedflow.datasets.manifest import TRAINING_PARTS, Manifest
 from sedflow.datasets.splits import Split
 from sedflow.decoding.fitting import fit_rule
 from sedflow.decoding.settings import Decoder
 from sedflow.features.settings import Features
 from sedflow.inference.description import (
     FILENAME,
+    NEWEST_FORMAT,
     Description,
     DetectorMember,
     NetworkFile,
-    oldest_format,
 )
-from sedflow.inference.network import KERAS_SUFFIXES, Network, exported_networks
+from sedflow.inference.familiarity import TrainingAudio
+from sedflow.inference.network import KERAS_SUFFIXES, exported_networks
 from sedflow.io.files import checksum, write_json
+from sedflow.io.store import Store
 
 
 def assemble(
@@ -25,15 +27,17 @@ def assemble(
     manifest: Path,
     features: list[Features],
     networks: list[Path],
+    stores: list[Path],
     activity: Path | None,
     tuning: Path | None,
     provenance: dict[str, Any],
     output: Path,
 ) -> None:
+    """`stores` hold the first member's features of the training audio, if those are levels."""
     dataset, folder = Manifest.load(manifest), output / "detector"
     folder.mkdir()
     (output / "networks").mkdir()
-    members, heads = [], []
+    members = []
     for number, (settings, exported) in enumerate(zip(features, networks, strict=True), 1):
         files = []
         for path, windowing in exported_networks(exported):
@@ -44,13 +48,19 @@ def assemble(
                     shutil.copyfile(saved, (output / "networks" / name).with_suffix(suffix))
             files.append(NetworkFile(file=name, sha256=checksum(path), windowing=windowing))
         members.append(DetectorMember(features=settings.copied_to(folder), networks=files))
-        heads.append(Network(path.read_bytes(), windowing).heads)
     rule = fit_rule(decoder, dataset, Split(), members[0].grid, activity, tuning)
     description = Description(
-        format_version=oldest_format(members, heads),
+        format_version=NEWEST_FORMAT,
         classes=dataset.classes,
         members=members,
         decoder=rule,
         provenance=provenance,
+        training_audio=_training_audio(dataset, Store(*stores)) if stores else None,
     )
     write_json(folder / FILENAME, description.model_dump(mode="json"), indent=2)
+
+
+def _training_audio(dataset: Manifest, store: Store) -> TrainingAudio | None:
+    recordings = [each for each in dataset.part(*TRAINING_PARTS) if each.name in store]
+    lowest_rate_hz = min(each.sample_rate_hz for each in recordings)
+    return TrainingAudio.of((store[each.name] for each in recordings), lowest_rate_hz)

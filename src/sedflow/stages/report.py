@@ -16,9 +16,12 @@ from sedflow.reporting.scoreboard import Scoreboard
 from sedflow.reporting.settings import Outcome, TableSettings
 from sedflow.reporting.tables import RANKING, Sheets, fill_all
 
+FIRST_METRICS = 6
+
 
 def make_tables(
     name: str,
+    metric: str,
     tables: dict[str, TableSettings],
     outcomes: list[Outcome],
     manifests: dict[str, Path],
@@ -26,7 +29,7 @@ def make_tables(
     output: Path,
 ) -> None:
     board = Scoreboard(outcomes, manifests, notes)
-    sheets = fill_all(tables, board)
+    sheets = fill_all(tables, board, metric)
     for key, sheet in (sheets.standard | sheets.configured).items():
         write_formats(output / "tables", key, sheet)
     _write_scores(output / "scores.tsv", board)
@@ -53,15 +56,18 @@ def make_report(
 
 
 def _write_scores(path: Path, board: Scoreboard) -> None:
+    """The columns of version 0.1 keep their places, and later metrics follow them."""
+    first, last = list(SHOWN)[:FIRST_METRICS], list(SHOWN)[FIRST_METRICS:]
     rows = []
     for whole in board.clean:
         for dataset, entry in whole.by("dataset").items():
             values = (entry.value(metric) for metric in SHOWN)
             scores = [None if math.isnan(value) else round(value, 6) for value in values]
             scope = [len(entry.outcomes), *board.coverage(entry)]
-            rows.append([entry.system, dataset, entry.scored_on, *scores, *scope])
-    header = ["system", "dataset", "scored_on", *SHOWN, "seeds", "recordings", "recordings_listed"]
-    write_tsv(path, header, rows)
+            scores[FIRST_METRICS:FIRST_METRICS] = scope
+            rows.append([entry.system, dataset, entry.scored_on, *scores])
+    scope_header = ["seeds", "recordings", "recordings_listed"]
+    write_tsv(path, ["system", "dataset", "scored_on", *first, *scope_header, *last], rows)
 
 
 def _summary(name: str, sheets: Sheets, notes: list[str]) -> str:

@@ -11,23 +11,30 @@ from sedflow.io.events import load_events
 from sedflow.io.store import Store
 from sedflow.scoring.counts import score
 from sedflow.scoring.curves import precision_recall
-from sedflow.scoring.results import Result
+from sedflow.scoring.matching import count_events
+from sedflow.scoring.measure import Measure
+from sedflow.scoring.results import Counts, Result
 from sedflow.scoring.segments import add_confusions
 
 
-def score_runs(manifest: Path, runs: dict[str, Path], part: str, psds: bool, output: Path) -> None:
+def score_runs(
+    manifest: Path, runs: dict[str, Path], part: str, measure: Measure, psds: bool, output: Path
+) -> None:
     """Write `<key>.json` for each decoded folder, over the recordings of `part` that it holds."""
     dataset = Manifest.load(manifest)
     for key, decoded in tqdm(runs.items(), "Scoring", unit=" runs", delay=5):
-        _score_run(dataset, decoded, part, psds).save(output / f"{key}.json")
+        _score_run(dataset, decoded, part, measure, psds).save(output / f"{key}.json")
 
 
-def _score_run(dataset: Manifest, decoded: Path, part: str, psds: bool) -> Result:
+def _score_run(dataset: Manifest, decoded: Path, part: str, measure: Measure, psds: bool) -> Result:
     estimate, scores = load_events(decoded / "events.json"), Store(decoded / "scores")
     recordings = {each.name: each for each in dataset.part(part) if each.name in estimate}
     reference = {name: dataset.events[name] for name in recordings}
     durations = {name: each.duration_s for name, each in recordings.items()}
-    result = score(reference, estimate, durations)
+    result = score(reference, estimate, durations, measure.matching)
+    if fine := measure.fine_matching:
+        tallies = (count_events(reference[n], estimate[n], fine) for n in result.recordings)
+        result.counts["fine"], result.fine_matching = Counts.of(tallies, result.classes), fine
     result.folds = [recordings[name].fold for name in result.recordings]
     result.confusions = _confusions(result, reference, estimate)
     result.curves = precision_recall(reference, scores, durations)

@@ -44,6 +44,7 @@ def train(
             if epochs_from:
                 summaries = (path for job in epochs_from for path in job.glob("*/summary.json"))
                 task.epochs = round(mean(read_json(path)["best_epoch"] for path in summaries))
+                task.is_refit = True
             earlier = _last_network(previous / split.name) if previous else None
             trainer.train(task, held_out if held_out.event_frames else None, earlier, folder)
         shutil.copytree(

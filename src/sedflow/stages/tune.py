@@ -2,21 +2,17 @@
 
 from pathlib import Path
 
+from sedflow.core.events import Matching
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.splits import Split
-from sedflow.decoding.decoders import FrameRule
-from sedflow.decoding.tuning import Timeline, choose
+from sedflow.decoding.tuning import Tuner
 from sedflow.io.files import write_json
 from sedflow.io.store import Store
 
 
-def tune(manifest: Path, scores: Path, output: Path) -> None:
-    """Save a rule for each fold, chosen on the other folds, and one chosen on them all."""
+def tune(manifest: Path, scores: Path, matching: Matching, output: Path) -> None:
+    """Save a decoder for each fold, chosen on the other folds, and one chosen on them all."""
     dataset = Manifest.load(manifest)
-    timeline = Timeline(dataset, Store(scores))
-    apart, together = timeline.try_rules(exclusive=False), timeline.try_rules(exclusive=True)
+    tuner = Tuner(dataset, Store(scores), matching)
     for fold in (None, *dataset.folds):
-        others = [index for index, each in enumerate(dataset.folds) if each != fold]
-        chosen, exclusive = choose(*(each[..., others].sum(axis=-1) for each in (apart, together)))
-        rule = FrameRule(classes=[timeline.rules[index] for index in chosen], exclusive=exclusive)
-        write_json(output / f"{Split(fold=fold).name}.json", rule.model_dump())
+        write_json(output / f"{Split(fold=fold).name}.json", tuner.choose(fold).model_dump())

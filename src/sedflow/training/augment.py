@@ -8,6 +8,25 @@ from sedflow.training.windows import TIMED_LABELS
 DB_TO_LOG_POWER = np.float32(np.log(10) / 10)
 
 
+def add_levels(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the levels of two sounds heard together."""
+    return (
+        np.log(np.exp(first * DB_TO_LOG_POWER) + np.exp(second * DB_TO_LOG_POWER)) / DB_TO_LOG_POWER
+    )
+
+
+def mean_level(levels: np.ndarray) -> float:
+    """Return the level of the mean power."""
+    return float(np.log(np.exp(levels * DB_TO_LOG_POWER).mean()) / DB_TO_LOG_POWER)
+
+
+def smooth_curve(knots: np.ndarray, points: int) -> np.ndarray:
+    """Join the values on the last axis with straight lines."""
+    count = knots.shape[-1]
+    places = np.linspace(0, count - 1, points) - np.arange(count)[:, None]
+    return (knots @ np.maximum(0, 1 - np.abs(places))).astype(np.float32)
+
+
 def time_shift(example: Batch, random: np.random.Generator) -> Batch:
     """Rotate one window in time, by whole output frames."""
     count = len(example["frames"])
@@ -36,11 +55,8 @@ def mixup(batch: Batch, share: float, random: np.random.Generator) -> Batch:
 
 def overlay(example: Batch, other: Batch, gain_db: float) -> Batch:
     """Add the powers of two windows, and keep the labels of both."""
-    powers = np.exp(example["features"] * DB_TO_LOG_POWER) + np.exp(
-        (other["features"] + gain_db) * DB_TO_LOG_POWER
-    )
     return example | {
-        "features": np.log(powers) / DB_TO_LOG_POWER,
+        "features": add_levels(example["features"], other["features"] + gain_db),
         "weights": np.minimum(example["weights"], other["weights"]),
         **{key: np.maximum(example[key], other[key]) for key in TIMED_LABELS},
     }
@@ -54,8 +70,7 @@ def equalise(
     knots = random.uniform(-tilt_db, tilt_db, (windows, 5)) + random.uniform(
         -gain_db, gain_db, (windows, 1)
     )
-    curves = [np.interp(np.linspace(0, 4, bands), range(5), row) for row in knots]
-    return features + np.array(curves, np.float32)[:, None]
+    return features + smooth_curve(knots, bands)[:, None]
 
 
 def pitch_shift(features: np.ndarray, most_bands: int, random: np.random.Generator) -> np.ndarray:

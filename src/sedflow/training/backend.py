@@ -4,12 +4,14 @@ import ctypes
 import gc
 import os
 import platform
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sedflow.core.errors import UserError
+from sedflow.training.cards import take_a_card
 
 # Keras imports these if it can, for features that we don't use, at a cost of seconds.
 UNUSED_IMPORTS = ("pandas", "matplotlib", "sklearn")
@@ -18,9 +20,13 @@ M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
 def start_keras(threads: int, gpu: bool, mixed_precision: bool) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # it is off on processors without AVX-512
     # One operation at a time: only that way are runs known to repeat exactly.
     os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS="1")
-    if not gpu:
+    if gpu:
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or it takes the whole card
+        take_a_card()
+    else:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
     _keep_freed_memory()
 
@@ -32,7 +38,7 @@ def start_keras(threads: int, gpu: bool, mixed_precision: bool) -> None:
             "A GPU was asked for, but Keras finds none. Install `tensorflow[and-cuda]` on a "
             "machine with a GPU, or turn `gpu` off under `resources` in config.yaml."
         )
-    in_bfloat16 = mixed_precision and (gpu or _cpu_has_bfloat16())
+    in_bfloat16 = mixed_precision and (_gpu_has_bfloat16() if gpu else _cpu_has_bfloat16())
     keras.config.set_dtype_policy("mixed_bfloat16" if in_bfloat16 else "float32")
 
 
@@ -54,6 +60,15 @@ def _lean_and_quiet() -> Iterator[None]:
         os.close(screen)
         for name in hidden:
             del sys.modules[name]
+
+
+def _gpu_has_bfloat16() -> bool:
+    """Cards before Ampere, whose compute capability is under 8, only emulate it."""
+    command = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    try:
+        return min(map(float, subprocess.check_output(command, text=True).split())) >= 8
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return False
 
 
 def _cpu_has_bfloat16() -> bool:

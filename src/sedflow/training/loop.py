@@ -45,7 +45,10 @@ def run_training(task: Task, learner: Learner, held_out: Data | None, folder: Pa
         save_network(task, learner.networks[0], folder / "network-1.keras")
     write_json(folder / "windowing.json", task.windowing.model_dump())
     summary = {"epochs": len(checkpoint.curve), "best_epoch": checkpoint.best_epoch}
-    write_json(folder / "summary.json", summary | {"epoch_steps": task.epoch_steps})
+    write_json(
+        folder / "summary.json",
+        summary | {"epoch_steps": task.epoch_steps, "is_refit": task.is_refit},
+    )
 
 
 class Epochs(keras.callbacks.Callback):

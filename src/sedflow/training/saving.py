@@ -29,7 +29,7 @@ def save_network(task: Task, trained: keras.Model, path: Path) -> None:
 
 
 def _make_repeatable(path: Path) -> None:
-    """Remove dates and memory addresses from a `.keras` file, so equal networks give equal files."""
+    """Remove dates and memory addresses, so that equal networks give equal `.keras` files."""
     with ZipFile(path) as saved:
         members = {name: saved.read(name) for name in saved.namelist()}
     members["metadata.json"] = json.dumps({"keras_version": keras.__version__}).encode()

@@ -37,8 +37,8 @@ NoPatience = Annotated[None, BeforeValidator(_no_patience)]
 
 def require_decibels(features: Features, reason: str, other_cure: str) -> None:
     """`reason` names what treats every value as a level, such as an augmentation."""
-    extras = [f"`{key}`" for key in ("cepstra", "deltas", "tdoa") if getattr(features, key, None)]
-    if features.kind != "mel" or extras:
+    if not features.in_decibels:
+        extras = [f"`{key}`" for key in ("cepstra", "deltas", "tdoa") if getattr(features, key, 0)]
         found = f"have {' and '.join(extras)}" if extras else f"are of kind `{features.kind}`"
         raise ValueError(
             f"{reason} needs levels in decibels, but these features {found}. Use `features: auto`, "
@@ -47,7 +47,7 @@ def require_decibels(features: Features, reason: str, other_cure: str) -> None:
 
 
 class Cost(NamedTuple):
-    """A generous estimate for one split on one core, beyond what any job needs to start."""
+    """For one split on one core, beyond what any job needs to start. Memory is a generous bound."""
 
     memory_mb: float = 0
     minutes: float = 0
@@ -58,6 +58,7 @@ class AnyModel(Settings):
 
     stage: ClassVar[str]  # the stage that makes it
     learns_from: ClassVar[tuple[str, ...]] = (STRONG,)  # parts of a dataset
+    most_threads: ClassVar[int] = 1  # that its training gains from
     labels_segments: ClassVar[bool] = False  # whether it gives one answer for each VAD segment
 
     @property
@@ -118,7 +119,7 @@ class Trained(AnyModel):
     """A Keras network, trained epoch by epoch."""
 
     stage = "train"
-    seconds_a_frame: ClassVar[float]  # of training, on one core
+    seconds_a_frame: ClassVar[float]  # of training, as measured on one of our cores
 
     epochs: PositiveInt = 200
     patience_epochs: PositiveInt | None = None  # None: no early stopping
@@ -137,7 +138,8 @@ class Trained(AnyModel):
     def cost(self, features: Features, manifest: Manifest) -> Cost:
         """For a model whose epoch is one pass over the strongly labelled audio."""
         frames = features.grid.frames_in(sum(each.duration_s for each in manifest.part(STRONG)))
-        return Cost(minutes=self.stage_epochs * frames * self.seconds_a_frame / 60)
+        epochs = min(self.stage_epochs, 2 * (self.patience_epochs or self.stage_epochs))
+        return Cost(minutes=epochs * frames * self.seconds_a_frame / 60)
 
     def cost_of_batches(self, batch_frames: int, epoch_steps: int) -> Cost:
         """For a convolutional network, whose memory grows with its batch."""

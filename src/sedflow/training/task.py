@@ -31,6 +31,7 @@ class Task(ABC, Generic[AnyTrained]):
         self.model, self.data, self.seed = model, data, seed
         self.classes = len(data.manifest.classes)
         self.epochs = model.stage_epochs
+        self.is_refit = False  # whether `epochs` was taken from the folds
 
     @property
     @abstractmethod

@@ -53,6 +53,7 @@ class WindowLoss:
     tagged: int
     consistency_from: int = 0  # the first row on which student and teacher should agree
     frame_loss: Callable[..., Tensor] | None = None  # in place of the cross-entropy of the frames
+    present_weight: float = 1.0  # of the frames in which a class is present
     pools_tags: bool = False  # whether to make tags of the scores, for a network that gives none
 
     def __call__(
@@ -74,6 +75,8 @@ class WindowLoss:
                 given = (each[rows] for each in (batch[head], outputs[head], batch[weights]))
                 return masked_loss(self.frame_loss, *given)
             errors = ops.binary_crossentropy(batch[head][rows], outputs[head][rows])
+            if head == "frames" and self.present_weight != 1:
+                errors *= 1 + (self.present_weight - 1) * batch[head][rows]
             return weighted_mean(errors, batch[weights][rows])
 
         loss = 0.0

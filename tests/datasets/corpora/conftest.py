@@ -6,16 +6,16 @@ import pytest
 from pydantic import TypeAdapter
 from support.server import serving
 
-from sedflow.datasets.corpora import desed, download, transfer, tut, youtube
+from sedflow.datasets.corpora import download, transfer, youtube
 from sedflow.datasets.manifest import Manifest
 from sedflow.engine.jobs import ancestry
 from sedflow.plan.corpora import manifest_job
+from sedflow.stages.manifest import make_manifest
 
 STAGES = {
-    "download.py": download.download,
-    "youtube.py": youtube.fetch_clips,
-    "tut.py": tut.make_manifest,
-    "desed.py": desed.make_manifest,
+    "download": download.download,
+    "youtube": youtube.fetch_clips,
+    "manifest": make_manifest,
 }
 
 
@@ -39,7 +39,7 @@ def build():
     def build(settings):
         last = manifest_job(settings)
         for job in ancestry([last], include=lambda job: not job.output.exists()):
-            stage = STAGES[job.script_name]
+            stage = STAGES[job.stage]
             types = get_type_hints(stage)
             arguments = {k: TypeAdapter(types[k]).validate_python(v) for k, v in job.values.items()}
             if "progress" in inspect.signature(stage).parameters:

@@ -1,4 +1,6 @@
 import random
+import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
@@ -48,19 +50,41 @@ def test_a_cut_off_download_resumes_through_a_redirect(server, file):
 
 
 def test_the_next_run_resumes_where_a_failed_one_stopped(server, file):
-    server.faults["set.zip"] = ["cut", 403]
-    with pytest.raises(UserError, match="403"):
+    server.faults["set.zip"] = ["cut", 404]
+    with pytest.raises(UserError, match="404"):
         fetch(file)
     assert not KEPT.exists()
     assert fetch(file) == SOUND
     assert server.starts("set.zip")[-1] > len(ARCHIVE) / 3
 
 
-@pytest.mark.parametrize("faults", [["cut", "whole"], [503, 429, 500]])
+@pytest.mark.parametrize("faults", [["cut", "whole"], [503, 429, 403]])
 def test_outlasts_a_server_without_ranges_or_a_busy_one(server, file, faults):
     server.faults["set.zip"] = list(faults)
     assert fetch(file) == SOUND
     assert len(server.requests) == len(faults) + ("whole" not in faults)
+
+
+def test_a_server_that_stalls_is_asked_again(server, file, monkeypatch):
+    monkeypatch.setattr(transfer, "TIMEOUT_S", (1, 0.1))
+    server.faults["set.zip"] = ["stall", "stall", "stall", "stall midway"]
+    assert fetch(file) == SOUND
+    assert server.starts("set.zip")[-1] > len(ARCHIVE) / 3
+
+
+def test_it_waits_as_long_and_as_often_as_the_server_asks(server, file, monkeypatch):
+    waits_s = []
+    monkeypatch.setattr(transfer.time, "sleep", waits_s.append)
+    in_an_hour = formatdate(time.time() + 3600, usegmt=True)
+    server.faults["set.zip"] = [(429, "60")] * 7 + [(429, in_an_hour), (503, "soon")]
+    assert fetch(file) == SOUND
+    assert waits_s == pytest.approx([60] * 7 + [3600, 0], abs=30)
+
+
+def test_a_wait_of_many_hours_is_left_to_the_user(server, file):
+    server.faults["set.zip"] = [(429, "18000")]
+    with pytest.raises(UserError, match=r"wait of 5\.0 hours"):
+        fetch(file)
 
 
 def test_gives_up_on_a_server_that_stays_busy(server, file):

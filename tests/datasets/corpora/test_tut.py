@@ -3,11 +3,14 @@ import math
 import random
 import shutil
 import zipfile
+from collections import Counter
+from itertools import repeat
 from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
 from support import tut_miniature
+from support.folders import record
 from support.tut_miniature import serve_tut
 
 from sedflow.core.errors import UserError
@@ -133,3 +136,31 @@ def test_any_annotation_gives_sound_events_or_names_its_line():
             assert all(0 <= e.onset <= e.offset < math.inf and e.label for e in events)
             read += len(events)
     assert read > 20
+
+
+def test_the_real_annotations_and_folds_of_2017_are_read(shared_data, build):
+    """The audio is a stand-in, and the evaluation set one of the development recordings."""
+    real = shared_data / "tut2017"
+    for subset in ("development", "evaluation"):
+        root = Path("copy", f"TUT-sound-events-2017-{subset}")
+        for folder in ("meta", "evaluation_setup"):
+            shutil.copytree(real / folder, root / folder)
+        names = [path.stem for path in real.glob("meta/street/*.ann")]
+        for name in names if subset == "development" else ["a001"]:
+            record(root / "audio" / "street" / f"{name}.wav", 0.01)
+    (root / "evaluation_setup" / "street_test.txt").write_text("audio/street/a001.wav\tstreet\n")
+    manifest = build(Tut(year=2017, scene="street", unpacked="copy"))
+
+    strong = manifest.part("strong")
+    assert len(strong) == 24
+    labels = Counter(event.label for each in strong for event in manifest.events[each.name])
+    assert (len(labels), labels["car"], labels["large vehicle"]) == (6, 304, 61)
+    for fold in manifest.folds:  # the official lists of each fold's events, from other files
+        rows = (real / f"evaluation_setup/street_fold{fold}_evaluate.txt").read_text().splitlines()
+        official = [
+            (Path(r[0]).name, float(r[2]), r[4]) for r in map(str.split, rows, repeat("\t"))
+        ]
+        recordings = [each for each in strong if each.fold == fold]
+        ours = [(r.filename, e.onset, e.label) for r in recordings for e in manifest.events[r.name]]
+        assert {row[0] for row in ours} == {row[0] for row in official}
+        assert set(official) <= set(ours)  # which leave out 70 unverified events

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import yt_dlp
 from support import desed_miniature as mini
 from support.miniature import synthesise, wav
 from support.server import closed_port
@@ -85,14 +86,42 @@ def test_a_block_stops_the_job_and_marks_nothing(server, fetch):
     assert not server.starts(mini.video_of(FIRST))
 
 
-def test_a_failure_is_tried_again_and_never_taken_for_gone(server, fetch):
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_block_of_the_media_alone_stops_the_job_too(server, fetch, status):
+    server.faults[mini.video_of(TAGGED)] = [429]
+    with pytest.raises(UserError):
+        fetch()
+    server.media_faults = dict.fromkeys(server.files, status)
+    with pytest.raises(UserError, match=f"blocking this machine.*{status}|arrived before"):
+        fetch(skip_failures=True)
+    assert not list(Path().rglob("*.gone"))
+    server.media_faults.clear()
+    assert set(fetch()[1]) == {GONE, ALSO_GONE}
+
+
+def test_a_failure_is_tried_again_and_listed_but_never_taken_for_gone(server, fetch, monkeypatch):
     server.faults[mini.video_of(FIRST)] = [503]
     server.faults[mini.video_of(TAGGED)] = [503] * 100
+    clips, missing = fetch()
+    assert FIRST in clips
+    assert "503" in missing[TAGGED]
+
+    monkeypatch.setattr(youtube, "FAILURES_ALLOWED", 0)
     with pytest.raises(UserError, match=f"1 of the clips failed.*\n  {TAGGED}.*503"):
         fetch()
     assert "503" in fetch(skip_failures=True)[1][TAGGED]
     server.faults.clear()
     assert set(fetch()[1]) == {GONE, ALSO_GONE}
+
+
+def test_a_resumed_run_gets_past_the_clips_that_stopped_it(server, fetch, monkeypatch):
+    monkeypatch.setattr(youtube, "ERRORS_BEFORE_CHECK", 2)
+    for clip in (FIRST, GONE):
+        server.faults[mini.video_of(clip)] = [503] * 100
+    with pytest.raises(UserError, match="2 of the clips failed"):
+        fetch()
+    clips, missing = fetch()
+    assert (set(clips), set(missing)) == ({TAGGED, LAST}, {FIRST, GONE, ALSO_GONE})
 
 
 def test_a_stream_that_is_cut_off_gives_no_short_clip(server, fetch):
@@ -103,15 +132,15 @@ def test_a_stream_that_is_cut_off_gives_no_short_clip(server, fetch):
 
 
 def test_a_long_run_of_gone_videos_is_a_block(server, fetch, monkeypatch):
-    monkeypatch.setattr(youtube, "MAX_GONE_IN_A_ROW", 3)
+    monkeypatch.setattr(youtube, "MAX_UNCHECKED_ERRORS", 5)
     server.files.clear()
-    with pytest.raises(UserError, match="4 videos in a row seem gone"):
+    with pytest.raises(UserError, match="first 5 videos all seem gone"):
         fetch()
     assert not list(Path().rglob("*.gone"))
 
 
 def test_with_no_network_it_stops_early_and_names_the_cure(fetch):
-    with closed_port() as url, pytest.raises(UserError, match=r"(?s)3 of the clips.*set `clips`"):
+    with closed_port() as url, pytest.raises(UserError, match=r"(?s)5 of the clips.*set `clips`"):
         fetch(video_url=f"{url}/{{id}}")
     assert not list(Path().rglob("*.gone"))
 
@@ -162,11 +191,34 @@ def test_the_pace_is_no_part_of_a_jobs_identity():
         ("Video unavailable. This content isn\u2019t available.", "blocked"),
         ("Sign in to confirm you\u2019re not a bot.", "blocked"),
         ("unable to download video data: HTTP Error 403: Forbidden", "failed"),
-        ("Requested format is not available", "failed"),
+        ("Requested format is not available. Use --list-formats for a list", "gone"),
+        ("Please sign in. Use --cookies-from-browser or --cookies", "gone"),
+        ("This video is DRM protected", "gone"),
+        ("This video requires payment to watch", "gone"),
+        ("All player responses are invalid. Your IP is likely being blocked by Youtube", "blocked"),
+        ("ffmpeg exited with code 8 (HTTP error 429 Too Many Requests)", "blocked"),
     ],
 )
 def test_youtubes_messages_are_told_apart(message, verdict):
     assert judge(f"[youtube] abcdefghijk: {message}") == verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "This video is DRM protected",
+        "Your IP is likely being blocked",
+        "Requested format is not available",
+        "has been rate-limited",
+        "requiring a captcha",
+        "No video formats found",
+    ],
+)
+def test_yt_dlp_still_words_its_errors_as_we_expect(text):
+    package = Path(yt_dlp.__file__).parent
+    sources = [package / "YoutubeDL.py", *package.glob("extractor/youtube/*.py")]
+    assert any(text in source.read_text(encoding="utf-8") for source in sources)
+    assert judge(text) != "failed"
 
 
 def test_a_clips_name_gives_its_video_and_span():

@@ -51,7 +51,7 @@ class YouTube(Settings):
     pause_s: float = Field(12, ge=0)  # YouTube blocks a guest at about 300 videos an hour
     cookies: Path | None = None  # a cookies.txt, for when YouTube wants a sign-in
     attempt: int = Field(1, ge=1)  # raise it to ask again for the clips that are missing
-    skip_failures: bool = False  # go on without clips that fail though their video may exist
+    skip_failures: bool = False  # go on however many clips fail though their videos may exist
 
 
 class Rendered(Settings):

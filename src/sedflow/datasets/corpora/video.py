@@ -2,8 +2,11 @@
 
 import importlib.util
 import math
+import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -13,16 +16,19 @@ from sedflow.io.audio import probe
 # Tried first, since YouTube opens a block with the same "Video unavailable" as a removal.
 BLOCKED = re.compile(
     r"try again later|content isn.t available|not a bot|captcha|rate.limit|HTTP Error 429"
-    r"|on this app",
+    r"|on this app|IP is likely being blocked",
     re.IGNORECASE,
 )
 GONE = re.compile(
     r"video unavailable|video is (unavailable|private|not available)|private video"
     r"|no longer available|has been (removed|terminated)|copyright|in your country"
-    r"|confirm your age|members.only|channel's members|HTTP Error (404|410)",
+    r"|confirm your age|members.only|channel's members|HTTP Error (404|410)"
+    r"|sign in|registered users|DRM protected|payment|premium|requested format is not available"
+    r"|no video formats|live (event|stream)",
     re.IGNORECASE,
 )
 CLIP_NAME = re.compile(r"Y?([\w-]{11})_(\d+(?:\.\d+)?)_(\d+(?:\.\d+)?)\.wav", re.ASCII)
+FFMPEG_HTTP_ERROR = re.compile(r"HTTP error \d{3}[\w ]*")
 TIMEOUT_S = 30
 LENGTH_TOLERANCE_S = 0.1
 ROUNDING_S = 1  # of a video's stated length
@@ -75,7 +81,8 @@ class Fetcher:
     def __init__(self, video_url: str, cookies: Path | None, scratch: Path) -> None:
         from yt_dlp import YoutubeDL
 
-        self.video_url = video_url
+        self.video_url, self.ffmpeg_log = video_url, scratch / "ffmpeg.log"
+        scratch.mkdir(parents=True, exist_ok=True)
         self.session = YoutubeDL(
             {
                 "format": "bestaudio/best",
@@ -113,9 +120,12 @@ class Fetcher:
 
         self.session.params["download_ranges"] = span
         try:
-            video = self.session.extract_info(self.video_url.replace("{id}", clip.video))
+            with self._ffmpeg_logging():
+                video = self.session.extract_info(self.video_url.replace("{id}", clip.video))
         except DownloadError as error:
             reason = " ".join(str(error).removeprefix("ERROR:").split())
+            if refusal := FFMPEG_HTTP_ERROR.search(self.ffmpeg_log.read_text(errors="replace")):
+                reason += f" ({refusal[0]})"
             raise ClipError(judge(reason), reason) from error
         if "requested_downloads" not in video:
             raise ClipError("failed", "the address gave no single video")
@@ -123,6 +133,17 @@ class Fetcher:
         video_end_s = (video.get("duration") or math.inf) - ROUNDING_S
         _check_length(path, min(clip.end_s, video_end_s) - clip.start_s)
         return path
+
+    @contextmanager
+    def _ffmpeg_logging(self) -> Iterator[None]:
+        """yt-dlp silences ffmpeg, and tells only its exit code. Its log tells a block apart."""
+        self.ffmpeg_log.write_text("")
+        escaped = re.sub(r"([\\:'])", r"\\\1", str(self.ffmpeg_log)).replace("%", "%%")
+        os.environ["FFREPORT"] = f"file={escaped}:level=24"
+        try:
+            yield
+        finally:
+            del os.environ["FFREPORT"]
 
 
 def _check_length(path: Path, expected_s: float) -> None:

@@ -1,8 +1,10 @@
 """The stage that fetches one shard of DESED's YouTube clips."""
 
+import os
 import shutil
 import time
-from collections.abc import Iterator
+from contextlib import suppress
+from heapq import nlargest
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,11 +15,14 @@ from sedflow.datasets.corpora.desed_tables import YOUTUBE_PARTS, read_tables
 from sedflow.datasets.corpora.layout import clips_folder
 from sedflow.datasets.corpora.settings import YouTube
 from sedflow.datasets.corpora.video import ClipError, Fetcher, VideoClip, require_tools
-from sedflow.io.files import atomic, read_json, write_json
+from sedflow.io.files import atomic, read_json, write_json, write_text
 
-# A longer run of either means that the trouble is ours, whatever the messages say.
-MAX_GONE_IN_A_ROW = 20
-MAX_FAILED_IN_A_ROW = 3
+# After so many errors in a row, a clip that arrived earlier is asked for again. If it arrives
+# now, the errors were about their own videos. If it doesn't, the trouble is ours.
+ERRORS_BEFORE_CHECK, CHECKED_CLIPS = 5, 3
+MAX_UNCHECKED_ERRORS = 20  # while no clip has arrived that could serve for this
+# More unexplained failures than this suggest a bad network or an old yt-dlp.
+FAILURES_ALLOWED, FAILED_SHARE_ALLOWED = 3, 0.02
 KEPT = "The clips so far are kept, so running again carries on from here."
 
 
@@ -33,57 +38,92 @@ def fetch_clips(
         for filename in listed[part]
     ][shard::shards]
     pending = [p for p in paths if not p.exists() and not _known_gone(p, settings.attempt)]
-    failures = {}
+    failures: dict[Path, str] = {}
     if pending:
         require_tools()
-        fetcher = Fetcher(settings.video_url, settings.cookies, progress)
-        failures = _fetch_all(pending, fetcher, settings)
-        failures = _fetch_all(list(failures), fetcher, settings)
-    if failures and not settings.skip_failures:
+        fetching = _Fetching(Fetcher(settings.video_url, settings.cookies, progress), settings)
+        # Those that stopped an earlier run come last, so that this one gets further.
+        failures = fetching.fetch_all(sorted(pending, key=_last_doubted))
+        failures = fetching.fetch_all(list(failures))
+    allowed = max(FAILURES_ALLOWED, FAILED_SHARE_ALLOWED * len(paths))
+    if len(failures) > allowed and not settings.skip_failures:
         raise _failure(failures)
     gone = [path for path in paths if not path.exists() and path not in failures]
     reasons = failures | {path: read_json(_marker(path))["reason"] for path in gone}
     write_json(output / "missing.json", {path.name: reason for path, reason in reasons.items()})
 
 
-def _fetch_all(paths: list[Path], fetcher: Fetcher, settings: YouTube) -> dict[Path, str]:
-    """Fetch each clip or mark it as gone, and return the failures that are neither."""
-    failures: dict[Path, str] = {}
-    doubtful: dict[Path, str] = {}  # gone, if a later success shows that we are not blocked
-    failed_in_a_row = 0
-    for path in _paced(paths, settings):
+class _Fetching:
+    """No error is held against a clip until a success shows that we are not blocked."""
+
+    def __init__(self, fetcher: Fetcher, settings: YouTube) -> None:
+        self.fetcher, self.settings = fetcher, settings
+        self.folder = clips_folder(settings.video_url)
+        self.turn = FileLock(self.folder / "pause.lock")
+        self.doubtful: dict[Path, ClipError] = {}  # the errors since the last success
+        self.failures: dict[Path, str] = {}
+
+    def fetch_all(self, paths: list[Path]) -> dict[Path, str]:
+        """Fetch each clip or mark it as gone, and return the failures that are neither."""
+        self.failures = {}
+        for path in tqdm(paths, desc="YouTube clips", unit="clip", disable=not paths):
+            try:
+                fetched = self._fetch(path)
+            except ClipError as error:
+                self.doubtful[path] = error
+                write_text(path.with_suffix(".doubted"), f"{error}\n")
+                if len(self.doubtful) % ERRORS_BEFORE_CHECK == 0:
+                    self._check(is_last=False)
+            else:
+                with atomic(path) as partial:
+                    shutil.move(fetched, partial)
+                path.with_suffix(".doubted").unlink(missing_ok=True)
+                self._believe_errors()
+        if self.doubtful:
+            self._check(is_last=True)
+        return self.failures
+
+    def _fetch(self, path: Path) -> Path:
+        """The shards take turns to wait, so that together they keep to one video per pause."""
+        with self.turn:
+            time.sleep(self.settings.pause_s)
         try:
-            fetched = fetcher.fetch(VideoClip.named(path.name))
+            return self.fetcher.fetch(VideoClip.named(path.name))
         except ClipError as error:
             if error.verdict == "blocked":
                 raise _block(str(error)) from error
-            if error.verdict == "failed":
-                failures[path] = str(error)
-                failed_in_a_row += 1
-                if failed_in_a_row >= MAX_FAILED_IN_A_ROW and not settings.skip_failures:
-                    raise _failure(failures) from error
-            elif _marker(path).exists():  # as an earlier attempt found
-                _mark_gone({path: str(error)}, settings.attempt)
+            raise
+
+    def _check(self, is_last: bool) -> None:
+        earlier = nlargest(CHECKED_CLIPS, self.folder.rglob("[!.]*.wav"), key=os.path.getmtime)
+        for path in earlier:
+            with suppress(ClipError):
+                self._fetch(path)
+                return self._believe_errors()
+        failed = {p: str(error) for p, error in self.doubtful.items() if error.verdict == "failed"}
+        *_, last = self.doubtful.values()
+        if earlier:
+            raise _block(f"clips that arrived before now fail too ({last})")
+        if failed and (is_last or len(failed) >= ERRORS_BEFORE_CHECK):
+            raise _failure(failed)
+        if len(self.doubtful) >= MAX_UNCHECKED_ERRORS:
+            raise _block(f"the first {len(self.doubtful)} videos all seem gone ({last})")
+        if is_last:
+            self._believe_errors()
+
+    def _believe_errors(self) -> None:
+        for path, error in self.doubtful.items():
+            if error.verdict == "gone":
+                write_json(_marker(path), {"attempt": self.settings.attempt, "reason": str(error)})
+                path.with_suffix(".doubted").unlink()
             else:
-                doubtful[path] = str(error)
-                if len(doubtful) > MAX_GONE_IN_A_ROW:
-                    raise _block(f"{len(doubtful)} videos in a row seem gone ({error})") from error
-        else:
-            with atomic(path) as partial:
-                shutil.move(fetched, partial)
-            _mark_gone(doubtful, settings.attempt)
-            doubtful, failed_in_a_row = {}, 0
-    _mark_gone(doubtful, settings.attempt)
-    return failures
+                self.failures[path] = str(error)
+        self.doubtful = {}
 
 
-def _paced(paths: list[Path], settings: YouTube) -> Iterator[Path]:
-    """The shards take turns to wait, so that together they keep to one video per pause."""
-    turn = FileLock(clips_folder(settings.video_url) / "pause.lock")
-    for path in tqdm(paths, desc="YouTube clips", unit="clip", disable=not paths):
-        with turn:
-            time.sleep(settings.pause_s)
-        yield path
+def _last_doubted(path: Path) -> float:
+    note = path.with_suffix(".doubted")
+    return note.stat().st_mtime if note.exists() else 0
 
 
 def _marker(path: Path) -> Path:
@@ -92,11 +132,6 @@ def _marker(path: Path) -> Path:
 
 def _known_gone(path: Path, attempt: int) -> bool:
     return _marker(path).exists() and read_json(_marker(path))["attempt"] >= attempt
-
-
-def _mark_gone(reasons: dict[Path, str], attempt: int) -> None:
-    for path, reason in reasons.items():
-        write_json(_marker(path), {"attempt": attempt, "reason": reason})
 
 
 def _block(reason: str) -> UserError:
@@ -110,7 +145,7 @@ def _failure(failures: dict[Path, str]) -> UserError:
     lines = "".join(f"  {path.name}: {reason}\n" for path, reason in list(failures.items())[-10:])
     return UserError(
         f"{len(failures)} of the clips failed, though their videos may exist:\n{lines}{KEPT} "
-        "Check the network and update yt-dlp. If the same few always fail, set "
+        "Check the network and update yt-dlp. If the same ones always fail, set "
         "`youtube.skip_failures`. With no network, set `clips` to a folder that has the clips in "
         f"{', '.join(YOUTUBE_PARTS.values())}."
     )

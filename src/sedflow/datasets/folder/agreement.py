@@ -25,6 +25,9 @@ SHORT_STRETCH, LONG_STRETCH = 2 * TICKS_PER_S, 10 * TICKS_PER_S
 MAX_GAP = TICKS_PER_S // 2  # between the matches of one stretch
 LOUD_DB = 8  # a sound stands this far above its octave's usual level
 MAX_LOST = 0.1  # the share of loud frames that a copy may lack
+# Levels that are averaged over so many frames are unrelated if each varies by more than SWELL_DB,
+# and their difference holds this share of their variance. A compressed copy stays under that.
+SWELL_FRAMES, FEWEST_SWELL_STEPS, SWELL_DB, MAX_UNEXPLAINED = 5, 8, 2.0, 0.6
 
 Span = tuple[int, int]  # in ticks of the first recording
 
@@ -117,7 +120,7 @@ def _within(ticks: np.ndarray, start: int, stop: int) -> np.ndarray:
 def _loud_sounds_differ(
     first: TrackPrint, second: TrackPrint, offset: int, span: Span, agreeing: list[_BandMatches]
 ) -> bool:
-    """As where different events were mixed into one background."""
+    """As where different events were mixed into one background, or shaped from one noise."""
     frames = np.arange(span[0] // FRAME + 2, span[1] // FRAME - 2)
     matched = np.isin(frames, np.concatenate([each.matched for each in agreeing]) // FRAME)
     if not matched.any():
@@ -131,7 +134,24 @@ def _loud_sounds_differ(
     added = _lost(theirs[1], ours.max(axis=0) - gain_db)
     # A copy may have lost what lies above the highest band that it is known to have kept.
     kept = OCTAVES_HZ[1 : octaves + 1] <= BANDS_HZ[agreeing[-1].band] + TICKS_PER_S
-    return bool((lost.any() and added.any()) or (lost | added)[kept].any())
+    return bool((lost.any() and added.any()) or (lost | added)[kept].any()) or _swell_apart(
+        ours[1], theirs[1], kept
+    )
+
+
+def _swell_apart(ours_db: np.ndarray, theirs_db: np.ndarray, kept: np.ndarray) -> bool:
+    """Whether the two levels vary independently in any of the `kept` octaves."""
+    steps = len(ours_db) // SWELL_FRAMES
+    if steps < FEWEST_SWELL_STEPS:
+        return False
+    ours, theirs = (
+        each[: steps * SWELL_FRAMES].reshape(steps, SWELL_FRAMES, -1).mean(axis=1)
+        for each in (ours_db, theirs_db)
+    )
+    unexplained = np.var(ours - theirs, axis=0)
+    total = ours.var(axis=0) + theirs.var(axis=0)
+    both_vary = np.minimum(ours.std(axis=0), theirs.std(axis=0)) > SWELL_DB
+    return bool((kept & both_vary & (unexplained > MAX_UNEXPLAINED * total)).any())
 
 
 def _lost(levels_db: np.ndarray, others_db: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ import soxr
 
 from sedflow.core.errors import UserError
 from sedflow.io.audio.contents import Part, find_parts
+from sedflow.io.audio.downmix import downmix
 from sedflow.io.audio.samples import Samples
 from sedflow.io.audio.track import (
     MAX_CHANNELS,
@@ -143,15 +144,20 @@ def _summarise(parts: list[Part]) -> AudioInfo:
 
 
 def _decode(file: io.FileIO, parts: list[Part], samples: int) -> RatedBlocks:
-    """Exactly as many samples as `probe` counts, or an error."""
-    for start, end, track in parts:
-        rest = track.length
-        for rate_hz, block in track.decode(ByteRange(file, start, end), samples):
-            if rest > 0:
-                yield rate_hz, block[:rest]
-            rest -= len(block)
+    for part in parts:
+        yield from _decode_part(file, part, samples)
+
+
+def _decode_part(file: io.FileIO, part: Part, samples: int, first: int = 0) -> RatedBlocks:
+    """Exactly as many samples as `probe` counts, from the `first` on, or an error."""
+    decode = partial(part.track.decode, first=first) if first else part.track.decode
+    rest = part.track.length - first
+    for rate_hz, block in decode(ByteRange(file, part.start, part.end), samples):
         if rest > 0:
-            raise AudioError(f"is damaged, or changed while it was read. {REPAIR}")
+            yield rate_hz, block[:rest]
+        rest -= len(block)
+    if rest > 0:
+        raise AudioError(f"is damaged, or changed while it was read. {REPAIR}")
 
 
 def _decode_between(
@@ -159,13 +165,13 @@ def _decode_between(
 ) -> RatedBlocks:
     """A track that can't seek is decoded from its start."""
     starts_s = accumulate((part.track.duration_s for part in parts), initial=0.0)
-    for (start, end, track), at_s in zip(parts, starts_s, strict=False):
+    for part, at_s in zip(parts, starts_s, strict=False):
+        track = part.track
         if at_s + track.duration_s <= start_s:
             continue
         first = max(0, int((start_s - at_s) * track.rate_hz)) * track.can_seek
         at_s += first / track.rate_hz
-        decode = partial(track.decode, first=first) if first else track.decode
-        for rate_hz, block in decode(ByteRange(file, start, end), 1 << 16):
+        for rate_hz, block in _decode_part(file, part, 1 << 16, first):
             wanted = slice(*(max(0, round((each - at_s) * rate_hz)) for each in (start_s, end_s)))
             yield rate_hz, block[wanted]
             at_s += len(block) / rate_hz
@@ -182,7 +188,7 @@ def _conform(rated: RatedBlocks, to_hz: int, channels: int) -> Iterator[np.ndarr
     """Blocks of any rates and channels, as blocks of one rate and number of channels."""
     is_empty = True
     for from_hz, run in groupby(rated, key=lambda pair: pair[0]):
-        blocks: Iterator[np.ndarray] = (_with_channels(block, channels) for _, block in run)
+        blocks = _with_channels((block for _, block in run), channels)
         if from_hz != to_hz:
             blocks = _resample(blocks, from_hz, to_hz, channels)
         for block in filter(len, blocks):
@@ -192,18 +198,15 @@ def _conform(rated: RatedBlocks, to_hz: int, channels: int) -> Iterator[np.ndarr
         yield np.zeros((1, channels), np.float32)
 
 
-def _with_channels(block: np.ndarray, channels: int) -> np.ndarray:
-    """One channel is the mean of all. A block with too few repeats those that it has."""
-    if block.shape[1] == channels:
-        return block
-    if channels == 1:
-        return _mean(block.T)[:, None]
-    return block[:, np.arange(channels) % block.shape[1]]
-
-
-def _mean(channels: np.ndarray) -> np.ndarray:
-    """Adding whole channels is several times as fast as `mean` over so short an axis."""
-    return sum(channels[1:], channels[0]) * np.float32(1 / len(channels))
+def _with_channels(blocks: Iterator[np.ndarray], channels: int) -> Iterator[np.ndarray]:
+    """One channel is the downmix of all. A block with too few repeats those that it has."""
+    for count, run in groupby(blocks, key=lambda block: block.shape[1]):
+        if count == channels:
+            yield from run
+        elif channels == 1:
+            yield from downmix(run)
+        else:
+            yield from (block[:, np.arange(channels) % count] for block in run)
 
 
 def _resample(

@@ -14,6 +14,7 @@ from onnx import TensorProto
 
 from sedflow.training.export.builder import Builder
 from sedflow.training.graph import Layer
+from sedflow.training.levels import LOWEST_DB, RANGE_DB, SILENCE_DB, STRETCH_FRAMES, UNIT_DB
 
 
 class NotCovered(Exception):
@@ -54,10 +55,27 @@ def spectrogram(b: Builder, layer: Layer, x: str) -> str:
     return b.Concat(*planes, axis=1)
 
 
-def contrast(b: Builder, layer: Layer, x: str) -> str:
-    size = [1, layer.options.pop("stretch_frames")]
-    floor = b.ReduceMin(b.AveragePool(x, kernel_shape=size, strides=size), [3])
-    return b.Concat(x, b.Sub(x, floor), axis=1)
+def relative_levels(b: Builder, layer: Layer, x: str) -> str:
+    def mean(values: str, weights: str) -> str:
+        return b.Div(b.ReduceSum(b.Mul(values, weights), [2]), b.ReduceSum(weights, [2]))
+
+    stretches = {"kernel_shape": [STRETCH_FRAMES], "strides": [STRETCH_FRAMES]}
+    x = b.Transpose(x, perm=[0, 2, 1])
+    loudest = b.ReduceMax(x, [1])
+    peak = b.ReduceMax(loudest, [2])
+    x = b.Max(x, b.Sub(peak, RANGE_DB))
+    levels = b.AveragePool(x, **stretches)
+    deepest = b.MaxPool(b.Sub(peak, loudest), **stretches)
+    heard = b.Add(b.Sigmoid(b.Sub(SILENCE_DB, deepest)), 1e-6)
+    usual = mean(levels, heard)
+    background = mean(levels, b.Mul(heard, b.Sigmoid(b.Sub(usual, levels))))
+    trained = layer.weights["mean"][:, None]
+    spectrum = b.Add(b.ReduceMean(usual, [1]), trained - trained.mean())
+    planes = [
+        b.Unsqueeze(b.Mul(b.Max(b.Sub(x, reference), lowest_db), 1 / UNIT_DB), [1])
+        for reference, lowest_db in zip((spectrum, background), LOWEST_DB, strict=True)
+    ]
+    return b.Concat(*planes, axis=1)
 
 
 def frames(b: Builder, layer: Layer, x: str) -> str:
@@ -79,12 +97,18 @@ def _sliding(layer: Layer, extent: Any) -> dict[str, Any]:
 
 
 def convolution(b: Builder, layer: Layer, x: str) -> str:
-    kernel = layer.weights["kernel"].transpose(3, 2, 0, 1)
+    """Over a spectrogram, or over the frames of (batch, frames, values)."""
+    kernel = np.moveaxis(layer.weights["kernel"], (-1, -2), (0, 1))
+
+    def channels_first(x: str) -> str:
+        return b.Transpose(x, perm=[0, 2, 1]) if layer.kind == "Conv1D" else x
+
     bias = layer.weights.get("bias", np.zeros(len(kernel)))
     dilations, groups = layer.options.pop("dilation_rate"), layer.options.pop("groups")
     extent = ((np.array(kernel.shape[2:]) - 1) * dilations + 1).tolist()
-    x = b.Conv(x, kernel, bias, dilations=dilations, group=groups, **_sliding(layer, extent))
-    return activate(b, layer, x)
+    sliding = _sliding(layer, extent)
+    x = b.Conv(channels_first(x), kernel, bias, dilations=dilations, group=groups, **sliding)
+    return activate(b, layer, channels_first(x))
 
 
 def pool(b: Builder, layer: Layer, x: str) -> str:
@@ -197,7 +221,7 @@ CONVERTERS: dict[str, Callable[..., str]] = {
     "BatchNorm": batch_norm,
     "BiGru": bi_gru,
     "Concatenate": concatenate,
-    "Contrast": contrast,
+    "Conv1D": convolution,
     "Conv2D": convolution,
     "Dense": dense,
     "Dropout": lambda b, layer, x: x,
@@ -209,6 +233,7 @@ CONVERTERS: dict[str, Callable[..., str]] = {
     "MixtureRatio": mixture_ratio,
     "PackedRnn": packed_rnn,
     "Spectrogram": spectrogram,
+    "RelativeLevels": relative_levels,
     "ReLU": lambda b, layer, x: b.Relu(x),
     "Standardise": standardise,
 }

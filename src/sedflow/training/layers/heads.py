@@ -8,10 +8,16 @@ from keras import ops
 from sedflow.training.task import Tensor
 
 
-def class_scores(frames: Tensor, classes: int, name: str, activation: str = "sigmoid") -> Tensor:
-    start = keras.initializers.RandomNormal(stddev=0.01)
+def class_scores(
+    frames: Tensor, classes: int, name: str, activation: str = "sigmoid", bias: float = 0.0
+) -> Tensor:
     dense = keras.layers.Dense(
-        classes, activation, kernel_initializer=start, name=name, dtype="float32"
+        classes,
+        activation,
+        kernel_initializer=keras.initializers.RandomNormal(stddev=0.01),
+        bias_initializer=keras.initializers.Constant(bias),
+        name=name,
+        dtype="float32",
     )
     return dense(frames)
 
@@ -35,9 +41,9 @@ class AttentionPool(keras.Layer):
 
 
 def scores_and_tags(
-    frames: Tensor, valid: Tensor, classes: int, attention_over: str, name: str
+    frames: Tensor, valid: Tensor, classes: int, attention_over: str, name: str, bias: float = 0.0
 ) -> dict[str, Tensor]:
-    scores = class_scores(frames, classes, f"{name}_scores")
+    scores = class_scores(frames, classes, f"{name}_scores", bias=bias)
     logits = class_scores(frames, classes, f"{name}_attention", activation="linear")
     tags = AttentionPool(attention_over, name=f"{name}_tags")([scores, logits, valid])
     return {"frames": scores, "tags": tags}

@@ -6,6 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from sedflow.training.levels import LOWEST_DB, RANGE_DB, SILENCE_DB, STRETCH_FRAMES, UNIT_DB
 from sedflow.training.task import Tensor
 
 
@@ -49,19 +50,46 @@ class Spectrogram(keras.Layer):
 
 
 @keras.saving.register_keras_serializable("sedflow")
-class Contrast(keras.Layer):
-    """Adds a channel: each band's excess over its quietest stretch in the window."""
+class RelativeLevels(keras.Layer):
+    """From (batch, frames, bands) in decibels to a spectrogram that no gain changes.
 
-    def __init__(self, stretch_frames: int = 8, **options: Any) -> None:
-        super().__init__(**options)
-        self.stretch_frames = stretch_frames
+    Its first channel is each level against the window's mean level and the training audio's mean
+    spectrum. Its second is each level against the band's background: the mean of the quieter
+    stretches of the window. Stretches with digital silence count towards neither.
+    """
 
-    def call(self, spectrogram: Tensor) -> Tensor:
-        stretch = (1, self.stretch_frames)
-        levels = ops.average_pool(spectrogram, stretch, stretch)
-        return ops.concatenate(
-            [spectrogram, spectrogram - ops.min(levels, 2, keepdims=True)], axis=-1
-        )
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"name": "standardise", "dtype": "float32"})
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.mean = self.add_weight(shape[-1:], "zeros", trainable=False, name="mean")
+
+    def call(self, features: Tensor) -> Tensor:
+        def stretches(values: Tensor) -> Tensor:
+            whole = values[:, : values.shape[1] // STRETCH_FRAMES * STRETCH_FRAMES]
+            return ops.reshape(
+                whole, (-1, whole.shape[1] // STRETCH_FRAMES, STRETCH_FRAMES, values.shape[2])
+            )
+
+        def mean(values: Tensor, weights: Tensor) -> Tensor:
+            return ops.sum(values * weights, 1, keepdims=True) / ops.sum(weights, 1, keepdims=True)
+
+        loudest = ops.max(features, 2, keepdims=True)
+        peak = ops.max(loudest, 1, keepdims=True)
+        features = ops.maximum(features, peak - RANGE_DB)
+        levels = ops.mean(stretches(features), 2)
+        heard = ops.sigmoid(ops.min(stretches(loudest), 2) - peak + SILENCE_DB) + 1e-6
+        usual = mean(levels, heard)
+        background = mean(levels, heard * ops.sigmoid(usual - levels))
+        spectrum = ops.mean(usual, 2, keepdims=True) + self.mean - ops.mean(self.mean)
+        planes = [
+            ops.maximum(features - reference, lowest_db) / UNIT_DB
+            for reference, lowest_db in zip((spectrum, background), LOWEST_DB, strict=True)
+        ]
+        return ops.stack([ops.transpose(each, (0, 2, 1)) for each in planes], axis=-1)
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return (shape[0], shape[2], shape[1], 2)
 
 
 @keras.saving.register_keras_serializable("sedflow")

@@ -1,4 +1,4 @@
-"""Batch normalisation, gates and dropout that make few passes over a spectrogram.
+"""Batch normalisation and gates that make few passes over a spectrogram.
 
 On a CPU, the element-wise work of Keras's own layers costs more than the convolutions. Here a
 scale and shift is a 1x1 convolution and a mean is a pooling, which have tuned kernels.
@@ -90,19 +90,11 @@ class GatedNorm(BatchNorm):
 
 
 @keras.saving.register_keras_serializable("sedflow")
-class Dropout(keras.Layer):
-    """One mask for the whole batch, so few random numbers are drawn. Off in a frozen layer."""
-
-    def __init__(self, rate: float, **options: Any) -> None:
-        super().__init__(**options)
-        self.rate = rate
-        self.seeds = keras.random.SeedGenerator()
+class Dropout(keras.layers.Dropout):
+    """Keras's dropout, which is also off in a frozen layer."""
 
     def call(self, values: Tensor, training: bool = False) -> Tensor:
-        if not (training and self.trainable and self.rate):
-            return values
-        draws = keras.random.uniform((1, *values.shape[1:]), dtype="float32", seed=self.seeds)
-        return values * ops.cast(ops.where(draws < self.rate, 0, 1 / (1 - self.rate)), values.dtype)
+        return super().call(values, training and self.trainable)
 
 
 @ops.custom_gradient

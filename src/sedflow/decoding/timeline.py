@@ -1,0 +1,94 @@
+"""Out-of-fold scores and their labels, end to end, so that a decoder is tried on all at once."""
+
+import math
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from sedflow.core.events import Matching
+from sedflow.datasets.manifest import STRONG, Manifest, Recording
+from sedflow.decoding.decoders import ClassRule
+from sedflow.decoding.matching import active_seconds, hits
+from sedflow.io.store import Store
+
+MAX_SCORES = 5_000_000  # frames times classes; beyond it, recordings are sampled
+BLOCKS_A_FOLD = 12
+
+
+class Timeline:
+    """`gap_frames` of silence follow each recording, so that no decoder reaches into the next.
+
+    Each fold is cut into blocks of equal length, whose counts show how steady a gain is.
+    """
+
+    def __init__(
+        self, dataset: Manifest, store: Store, matching: Matching, gap_frames: int
+    ) -> None:
+        self.grid, self.matching = store.grid, matching
+        recordings = _sample(dataset, store)
+        longest = MAX_SCORES // len(dataset.classes)
+        padding = ((0, gap_frames), (0, 0), (0, 0))
+        padded = [np.pad(store[each.name][:longest], padding) for each in recordings]
+        joined = np.concatenate(padded)
+        self.frames = len(joined)
+        self.heads = {
+            head: np.asfortranarray(joined[:, index])
+            for index, head in enumerate(store.about["heads"])
+        }
+        starts_s = np.cumsum([0, *map(len, padded)]) * self.grid.hop_s
+        self.seconds = math.ceil(starts_s[-1]) + 1
+
+        folds = [each.fold for each in recordings]
+        fold_starts_s = starts_s[[*map(folds.index, dataset.folds), -1]]
+        self.block_folds = np.repeat(dataset.folds, BLOCKS_A_FOLD)
+        self.block_starts_s = np.concatenate(
+            [np.linspace(*span, BLOCKS_A_FOLD, endpoint=False) for span in pairwise(fold_starts_s)]
+        )
+
+        true: dict[str, list[tuple[float, float]]] = {label: [] for label in dataset.classes}
+        for recording, start_s in zip(recordings, starts_s, strict=False):
+            for event in sorted(dataset.events[recording.name]):
+                if event.offset < longest * self.grid.hop_s:
+                    true[event.label].append((start_s + event.onset, start_s + event.offset))
+        self.true = [np.reshape(times, (-1, 2)) for times in true.values()]
+        self.true_seconds = [active_seconds(each, self.seconds) for each in self.true]
+        self.counts = cache(self._counts)
+        self.candidates = lru_cache(len(self.true))(self._candidates)
+
+    def _counts(self, rule: ClassRule, column: int | None) -> np.ndarray:
+        """Count as (classes, blocks, events or seconds, right or true or detected).
+
+        With no `column`, all classes are decoded together, as sounds that never overlap.
+        """
+        marking = rule.model_copy(update={"min_confidence": 0, "min_event_s": 0, "max_gap_s": 0})
+        times, classes, _ = rule.select(self.candidates(marking, column), self._times)
+        if column is not None:
+            return self._class_counts(column, times)[None]
+        each_class = (self._class_counts(n, times[classes == n]) for n in range(len(self.true)))
+        return np.stack(list(each_class))
+
+    def _candidates(self, rule: ClassRule, column: int | None) -> np.ndarray:
+        columns = slice(None) if column is None else slice(column, column + 1)
+        return rule.candidates(self.heads, columns, slice(0, self.frames))[0]
+
+    def _times(self, edges: np.ndarray) -> np.ndarray:
+        return self.grid.seconds(edges, self.frames, self.frames * self.grid.hop_s)
+
+    def _class_counts(self, column: int, detected: np.ndarray) -> np.ndarray:
+        true, true_seconds = self.true[column], self.true_seconds[column]
+        active = active_seconds(detected, self.seconds)
+        events = true[hits(true, detected, self.matching), 0], true[:, 0], detected.mean(axis=1)
+        seconds = map(np.flatnonzero, (active & true_seconds, true_seconds, active))
+        limits_s = np.append(self.block_starts_s, np.inf)
+        counts = [np.diff(np.searchsorted(each, limits_s)) for each in (*events, *seconds)]
+        return np.array(counts, np.int32).T.reshape(-1, 2, 3)
+
+
+def _sample(dataset: Manifest, store: Store) -> list[Recording]:
+    """Return the recordings by fold: all of them or, if they are too many, an even share."""
+    strong = dataset.part(STRONG)
+    step = 1 + sum(len(store[each.name]) for each in strong) * len(dataset.classes) // MAX_SCORES
+    return [
+        each for fold in dataset.folds for each in [r for r in strong if r.fold == fold][::step]
+    ]
