@@ -18,7 +18,7 @@ from support.recordings import (
 )
 
 from sedflow.core.errors import UserError
-from sedflow.io.audio import probe, read_audio, read_excerpt
+from sedflow.io.audio import Excerpt, probe, read_audio
 
 
 def join(path, *parts):
@@ -57,7 +57,8 @@ def test_an_excerpt_is_that_stretch_of_the_whole(tmp_path, kind):
     whole = read_audio(path, RATE, mono=True)[:, 0]
     for start_s, length_s in ((0, 1), (5.5, 4), (11, 5)):
         expected = whole[round(start_s * RATE) : round((start_s + length_s) * RATE)]
-        assert read_excerpt(path, start_s, length_s, RATE) == pytest.approx(expected, abs=1e-6)
+        found = read_audio(Excerpt(path, start_s, length_s), RATE, mono=True)[:, 0]
+        assert found == pytest.approx(expected, abs=1e-6)
 
 
 def test_an_amr_voice_note_is_read(tmp_path):

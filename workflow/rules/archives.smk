@@ -1,4 +1,4 @@
-# From a detector and a large folder of recordings to one table of events.
+# From a detector and a large folder of recordings to its events and their counts.
 
 
 rule detect:
@@ -18,7 +18,7 @@ rule detect:
 
 
 rule collect:
-    """Join the shards' events, in the format that the user asked for."""
+    """Choose among the shards' events, and count them by site, date and hour."""
     input:
         shards=planned("shards"),
     output:

@@ -1,6 +1,39 @@
 # From events to scores, tables and the report.
 
 
+rule apply_detector:
+    """Run a finished detector on the recordings that an experiment scores."""
+    input:
+        manifest=planned("manifest"),
+        audio=planned("audio"),
+    output:
+        cached("apply_detector"),
+    log:
+        logged("apply_detector"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **MEMORY_AND_TIME,
+    shell:
+        script("apply_detector.py")
+
+
+rule import_estimate:
+    """Read another system's detections in those recordings."""
+    input:
+        manifest=planned("manifest"),
+    output:
+        cached("import_estimate"),
+    log:
+        logged("import_estimate"),
+    conda:
+        ENVIRONMENT
+    resources:
+        **MEMORY_AND_TIME,
+    shell:
+        script("import_estimate.py")
+
+
 rule score:
     """Compare each system's events with the labels of one part of a dataset."""
     input:
@@ -41,6 +74,7 @@ rule report:
         manifests=planned("manifests"),
         outcomes=planned("outcomes"),
         tables=planned("tables_folder"),
+        out_of_fold=planned("out_of_fold"),
         detectors=planned("detectors"),
         audio=planned("audio"),
     output:

@@ -11,6 +11,8 @@ COMMANDS = {
     "init": "check your recordings and labels, and start a study of them",
     "run": "run a study, with any Snakemake target or option",
     "detect": "find events in recordings with a trained detector",
+    "review": "pick detections for a person to check, on a page that opens from disk",
+    "calibrate": "turn verdicts into thresholds for a wanted precision",
     "score": "score detected events against reference events",
 }
 

@@ -1,20 +1,24 @@
 """Find events in recordings with a trained detector."""
 
 import argparse
-import os
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
+from sedflow.cli.clock_options import add_clock_arguments
+from sedflow.cli.destinations import check_apart_from_inputs, check_writable
+from sedflow.core.candidates import Thresholds, check_threshold
+from sedflow.core.clock import Clock
 from sedflow.core.errors import UserError
 from sedflow.core.events import EventTable
 from sedflow.core.phrases import first_lines
 from sedflow.inference.batch import detect_all, score_file
-from sedflow.inference.detector import Detector, check_threshold
-from sedflow.io.folders import AUDIO_SUFFIX, describe_files, find_recordings, is_hidden
+from sedflow.inference.detector import Detector
+from sedflow.io.folders import describe_files, find_recordings, is_hidden
 from sedflow.io.outputs import SPARE_SUFFIX, Outputs, is_replaceable
-from sedflow.labels.write import FORMATS, Format, format_events, output_files
+from sedflow.io.sources import untimed, with_starts
+from sedflow.labels.write import FORMATS, Format, Sources, format_events, output_files
 
 _TABLE_SUFFIX = re.compile(rf"\.(txt|tsv|csv)({re.escape(SPARE_SUFFIX)}\d*)?$", re.IGNORECASE)
 
@@ -34,9 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="dcase", help="default: dcase")
     parser.add_argument(
         "--threshold",
-        type=float,
-        help="the least confidence of an event, from 0 to 1: lower finds more, higher errs less "
-        "(default: the detector's own)",
+        type=_threshold,
+        action="append",
+        metavar="[CLASS=]T",
+        help="the least confidence of an event, from 0 to 1: lower finds more, higher errs less; "
+        "may be repeated (default: the detector's own)",
     )
     parser.add_argument(
         "--save-scores",
@@ -50,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-q", "--quiet", action="store_true", help="show no progress and no summary"
     )
+    add_clock_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -57,18 +64,19 @@ def main(arguments: argparse.Namespace) -> int:
     scores = arguments.save_scores
     if scores is True:
         scores = (output.parent if output else Path()) / "scores"
-    check_threshold(arguments.threshold)
     detector = Detector.load(arguments.detector, arguments.cores)
+    threshold = _thresholds(dict(arguments.threshold or []), detector.classes)
+    check_threshold(threshold, detector.classes)
     recordings, passed_over = find_recordings(arguments.audio)
 
     for path in filter(None, (output, scores)):
-        _check_apart_from_inputs(path, arguments.detector, recordings.values())
+        check_apart_from_inputs(path, arguments.detector, recordings.values())
     if scores and (scores.is_file() or scores == output):
         raise UserError(f"{scores} cannot hold the scores. Give --save-scores a folder.")
     target = output and output.resolve()
     files = output_files(list(recordings), target, arguments.format)
     tables = [score_file(scores, name) for name in recordings] if scores else []
-    _check_writable([*filter(None, files), *tables])
+    check_writable([*filter(None, files), *tables])
     if target and target in files and not is_replaceable(target):
         raise UserError(
             f"{output} is kept, as it has been edited or sedflow has no record of writing it. "
@@ -77,10 +85,14 @@ def main(arguments: argparse.Namespace) -> int:
     _report_passed_over(passed_over, recordings.values(), arguments.quiet)
 
     outputs = Outputs()
-    events, problems = detect_all(
-        detector, recordings, arguments.threshold, scores, arguments.quiet, outputs
+    found, sources, problems = detect_all(
+        detector, recordings, threshold is not None, scores, arguments.quiet, outputs
     )
-    failures = _write(events, files, outputs, arguments.format, detector.top_hz)
+    events = {name: each.at(threshold).accepted for name, each in found.items()}
+    sources = with_starts(sources, Clock(arguments.time_pattern, arguments.timezone))
+    if note := untimed(sources, is_expected=bool(arguments.time_pattern or arguments.timezone)):
+        _say(note)
+    failures = _write(events, files, outputs, arguments.format, detector.top_hz, sources)
     if events and not arguments.quiet:
         count = sum(map(len, events.values()))
         place = f", written to {outputs.diverted.get(target, output)}" if target else ""
@@ -96,22 +108,18 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _check_apart_from_inputs(path: Path, detector: Path, recordings: Collection[Path]) -> None:
-    if path.exists() and not (path.is_file() or path.is_dir()):
-        raise UserError(f"{path} is not a file or a folder. For standard output, leave out -o.")
-    is_input = path.is_file() and any(each.exists() and path.samefile(each) for each in recordings)
-    if is_input or (AUDIO_SUFFIX.search(path.name) and not path.is_dir()):
-        raise UserError(f"{path} is the name of a recording. Write the results elsewhere.")
-    if path.resolve().is_relative_to(detector.resolve()):
-        raise UserError(f"{path} is in the detector's folder. Write the results elsewhere.")
+def _threshold(text: str) -> tuple[str, float]:
+    label, _, number = text.rpartition("=")
+    try:
+        return label.strip(), float(number.replace(",", "."))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither 0.7 nor owl=0.7 in form") from None
 
 
-def _check_writable(files: Iterable[Path]) -> None:
-    """Check every folder before the work, which may take hours."""
-    for parent, file in {file.parent: file for file in files}.items():
-        folder = next(each for each in (parent, *parent.parents) if os.path.lexists(each))
-        if not (os.access(folder, os.W_OK | os.X_OK) and folder.is_dir()):
-            raise UserError(f"{file} cannot be written: {folder} is not a writable folder.")
+def _thresholds(given: dict[str, float], classes: list[str]) -> Thresholds:
+    """One without a class serves the classes that have none of their own."""
+    others = dict.fromkeys(classes, given.pop("")) if "" in given else {}
+    return others | given or None
 
 
 def _write(
@@ -120,12 +128,13 @@ def _write(
     outputs: Outputs,
     format: Format,
     high_hz: float,
+    sources: Sources,
 ) -> list[str]:
     """Write each file that has a readable recording, and return the failures."""
     failures = []
     for file, names in files.items():
         if table := {name: events[name] for name in names if name in events}:
-            text = format_events(table, format, high_hz)
+            text = format_events(table, format, high_hz, sources)
             try:
                 if file:
                     outputs.write(file, text)

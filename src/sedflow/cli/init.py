@@ -6,6 +6,7 @@ import difflib
 import math
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -24,16 +25,16 @@ from sedflow.core.phrases import listed
 from sedflow.core.places import CACHE
 from sedflow.datasets.folder.findings import Findings, describe
 from sedflow.datasets.folder.summary import summarise
-from sedflow.datasets.folder.survey import require_paths, survey
+from sedflow.datasets.folder.survey import NO_SCORES, require_paths, survey
 from sedflow.datasets.index import list_audio
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.settings import Folder, Unlisted
-from sedflow.io.files import write_text
+from sedflow.io.files import atomic, write_text
 from sedflow.labels.pairing import pair
 from sedflow.labels.read import read_tags
 from sedflow.plan.own_data import manifest_job
 
-DATASET = "recordings"
+DATASET, PREVIOUS = "recordings", "previous"
 HOURS_PER_SHARD, MOST_SHARDS = 2, 64
 COMMENTS = {
     "datasets": "Your data. A relative path starts at the folder of this file.",
@@ -44,21 +45,24 @@ COMMENTS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    def path(option: str, metavar: str, purpose: str, required: bool = False) -> None:
-        parser.add_argument(
-            option, type=_absolute, metavar=metavar, help=purpose, required=required
-        )
+    def path(option: str, metavar: str, purpose: str, **options: Any) -> None:
+        parser.add_argument(option, type=_absolute, metavar=metavar, help=purpose, **options)
 
     add = parser.add_argument
     add("study", type=Path, metavar="STUDY", help="the folder for config.yaml and the results")
     path("--audio", "DIR", "the recordings, at any depth", required=True)
-    path("--labels", "TABLE_OR_DIR", "their events: one table, or a file for each recording")
+    path("--labels", "TABLE_OR_DIR", "their events or verdicts; may be repeated", action="append")
+    path("--partial", "TABLE_OR_DIR", "only some of their events; may be repeated", action="append")
+    path("--clips", "DIR", "a folder of clips for each class, and one called background")
     path("--tags", "TABLE", "the classes in other recordings, without times")
     path("--tagged-audio", "DIR", "those recordings (default: in --audio, or beside the table)")
     path("--unlabelled", "DIR", "more recordings to learn from")
     path("--test-audio", "DIR", "recordings to score on (default: cross-validate)")
     path("--test-labels", "TABLE_OR_DIR", "their events")
     add("--system", action="append", metavar="NAME", help="may be repeated (default: default)")
+    add("--only-class", action="append", metavar="NAME", help="a class to keep; may be repeated")
+    add("--rename", action="append", type=_renaming, metavar="OLD=NEW", help="may be repeated")
+    path("--start-from", "DETECTOR", "continue from its weights, and compare with it")
     add("--folds", type=int, metavar="N", help="unless the labels give them (default: 4)")
     add("--group-column", metavar="NAME", help="the column, such as site, that folds keep whole")
     add("--group-pattern", metavar="REGEX", help="finds that group in a recording's path instead")
@@ -89,6 +93,8 @@ def main(arguments: argparse.Namespace) -> int:
     require_paths(settings)
     if any(study.resolve().is_relative_to(table) for table in settings.tables):
         raise UserError(f"results in {study} would be read as labels. Put it outside their folder.")
+    if settings.start_from and os.path.lexists(study / PREVIOUS):
+        raise UserError(f"{study / PREVIOUS} exists, and is never overwritten. Name a new study.")
     encoder = encoder_systems(arguments, study)
 
     study.mkdir(parents=True, exist_ok=True)
@@ -106,16 +112,32 @@ def main(arguments: argparse.Namespace) -> int:
         print(f"{which} mono, so {name} takes mono features.")
     systems = [FUSED, HEAD, *systems] if encoder else systems
     experiment = {"datasets": [DATASET], "systems": systems, **matching}
+    if settings.start_from:  # a copy, as the earlier study may be run again
+        copy = study.resolve() / PREVIOUS
+        with atomic(copy) as partial:
+            shutil.copytree(settings.start_from, partial)
+        settings = settings.model_copy(update={"start_from": copy})
+        experiment["detectors"] = {PREVIOUS: PREVIOUS}
     dataset = _entry(settings, manifest, study)
     write_text(config, _config_text(dataset, experiment, overrides, encoder))
-    scoring = "on the test set" if manifest.test_sets else "by cross-validation"
-    print(f"\nWrote {config}. To train {', '.join(systems)} and score {scoring}:\n")
+    scoring = " and score by cross-validation" * bool(manifest.folds)
+    scoring = " and score on the test set" if manifest.test_sets else scoring
+    if not scoring:
+        print(f"\n{NO_SCORES}")
+    print(f"\nWrote {config}. To train {', '.join(systems)}{scoring}:\n")
     print(f"    sedflow run --directory {shlex.quote(os.path.join('.', study))}")  # noqa: PTH118
     return 0
 
 
 def _absolute(text: str) -> Path:
     return Path(text).expanduser().resolve()
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    old, _, new = (each.strip() for each in text.rpartition("="))
+    if not (old and new):
+        raise argparse.ArgumentTypeError(f"{text!r} is not OLD=NEW")
+    return old, new
 
 
 def _check_systems(systems: list[str]) -> None:
@@ -128,6 +150,7 @@ def _check_systems(systems: list[str]) -> None:
 
 def _settings(arguments: argparse.Namespace) -> Folder:
     given = {key: getattr(arguments, key, None) for key in Folder.model_fields}
+    given["rename"] = dict(arguments.rename or {}) or None
     given |= {
         key: names[0] for key, names in given.items() if type(names) is list and not names[1:]
     }
@@ -181,9 +204,13 @@ def _entry(settings: Folder, manifest: Manifest, study: Path) -> dict[str, Any]:
     """Data inside the study moves with it, and other data stays where it is."""
     entry = {"kind": settings.kind, **settings.model_dump(exclude_defaults=True)}
     home = study.resolve()
-    for key, value in entry.items():
+
+    def plain(value: Any) -> Any:
         if isinstance(value, Path):
-            entry[key] = str(value.relative_to(home) if value.is_relative_to(home) else value)
+            return str(value.relative_to(home) if value.is_relative_to(home) else value)
+        return list(map(plain, value)) if isinstance(value, tuple) else value
+
+    entry = {key: plain(value) for key, value in entry.items()}
     hours = sum(each.duration_s for each in manifest.recordings) / 3600
     if (shards := min(MOST_SHARDS, math.ceil(hours / HOURS_PER_SHARD))) > settings.shards:
         entry["shards"] = shards

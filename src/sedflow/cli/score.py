@@ -2,109 +2,104 @@
 
 import argparse
 import json
-import math
 import sys
-from importlib.metadata import version
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 from sedflow.cli.label_options import add_label_arguments, given_answers
 from sedflow.cli.matching_options import add_matching_arguments, given_matching
-from sedflow.core.events import OFFSET_FRACTION, Matching
+from sedflow.core.errors import UserError
+from sedflow.core.events import Matching
+from sedflow.core.known import COMPLETE
 from sedflow.core.phrases import listed
-from sedflow.labels.comparison import read_sides
+from sedflow.core.spans import seconds_in, union, within
+from sedflow.io.folders import find_recordings
+from sedflow.labels.comparison import Sides, read_sides
+from sedflow.labels.pairing import pair
 from sedflow.scoring.counts import score
-from sedflow.scoring.results import SEGMENT_S, Result
-
-COLUMNS = {
-    "event_f1": "Event F1",
-    "event_er": "Event ER",
-    "segment_f1": "Segment F1",
-    "segment_er": "Segment ER",
-    "event_precision": "Precision",
-    "event_recall": "Recall",
-}
-OVERALL = (*COLUMNS, "event_f1_micro", "segment_f1_macro")
+from sedflow.scoring.frames import THRESHOLD, FrameScores
+from sedflow.scoring.results import Result
+from sedflow.scoring.summary import RANKED_BY, as_text, rank, ranking_as_text, summarise
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "reference", type=Path, help="the true events: a table, or a folder of them"
-    )
-    parser.add_argument("estimate", type=Path, help="the detected events, in any of those forms")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument
+    add("reference", type=Path, help="the true events: a table, or a folder of them")
+    add("estimate", type=Path, nargs="+", help="detected events, or a folder of frame scores")
+    add("--audio", type=Path, metavar="DIR", help="the recordings, for false alarms per hour")
+    add("--json", action="store_true", help="print one JSON object")
     add_matching_arguments(parser)
     add_label_arguments(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     matching = Matching(**given_matching(arguments))
-    sides = read_sides(arguments.reference, arguments.estimate, given_answers(arguments))
-    for note in sides.notes:
+    frames = {path: FrameScores.read(path) for path in arguments.estimate}
+    events = {path: each.events() if each else None for path, each in frames.items()}
+    compared = read_sides(arguments.reference, events, given_answers(arguments))
+    names = next(iter(compared.values())).reference
+    durations = _durations(names, arguments.audio) if arguments.audio else None
+    results, summaries, notes = {}, {}, []
+    for path, sides in compared.items():
+        results[str(path)] = result = _score(sides, frames[path], durations, matching)
+        left_out = [own for name, own in sides.estimate.items() if name not in sides.paired]
+        summaries[str(path)] = summarise(result) | {
+            "recordings_without_estimate": len(sides.reference) - len(sides.paired),
+            "left_out_recordings": len(left_out),
+            "left_out_events": sum(map(len, left_out)),
+        }
+        notes += sides.notes + [f"{path}: {note}" for note in result.notes]
+    for note in dict.fromkeys(notes):
         print(note, file=sys.stderr)
-    reference, estimate, paired = sides.reference, sides.estimate, sides.paired
-    renamed = {ours: estimate[theirs] for theirs, ours in paired.items()}
-    result = score(reference, renamed, None, matching)
-    summary = _summary(result) | {
-        "recordings_without_estimate": len(reference) - len(paired),
-        "left_out_recordings": len(estimate) - len(paired),
-        "left_out_events": sum(len(estimate[name]) for name in estimate if name not in paired),
-    }
-    print(
-        json.dumps(summary, indent=2, allow_nan=False)
-        if arguments.json
-        else _as_text(summary, matching)
-    )
+    if len(results) == 1:
+        (summary,) = summaries.values()
+        text = as_text(summary, matching)
+    else:
+        ranked = rank(results, summaries)
+        summary = {"ranked_by": RANKED_BY, "estimates": ranked}
+        text = ranking_as_text(ranked, matching)
+    print(json.dumps(summary, indent=2, allow_nan=False) if arguments.json else text)
     return 0
 
 
-def _summary(result: Result) -> dict[str, Any]:
-    totals = result.totals("event")
-    per_class = {
-        label: {metric: _defined(result.value(metric, label)) for metric in COLUMNS}
-        | {"reference_events": int(references), "detected_events": int(detections)}
-        for label, references, detections in zip(
-            result.classes, totals.references[0], totals.detections[0], strict=True
+def _score(
+    sides: Sides, frames: FrameScores | None, durations: dict[str, float] | None, matching: Matching
+) -> Result:
+    reference, paired = sides.reference, sides.paired
+    result = score(reference, {paired[n]: sides.estimate[n] for n in paired}, None, matching)
+    if frames:
+        values, edges_s = ({paired[name]: each[name] for name in paired} for each in frames[1:])
+        result.notes.append(f"its frame scores become events where they exceed {THRESHOLD:g}.")
+        if lacking := reference.keys() - values.keys():
+            result.notes.append(f"No PSDS: it has no scores for {listed(sorted(lacking), 2)}.")
+        elif any(each != COMPLETE for each in sides.known.values()):
+            result.notes.append("No PSDS: that needs recordings that are labelled in full.")
+        else:
+            from sedflow.scoring.psds import compute_psds  # loads pandas
+
+            result.psds, notes = compute_psds(
+                reference, FrameScores(frames.classes, values, edges_s)
+            )
+            result.notes += notes
+        durations = durations or (None if lacking else {n: edges_s[n][-1] for n in reference})
+    for name in result.recordings if durations else ():
+        assert durations
+        known = sides.known[name]
+        checked = union(span for label in result.classes for span in known.scored_spans(label))
+        result.durations_s.append(seconds_in(within(checked, 0, durations[name])))
+    return result
+
+
+def _durations(names: Collection[str], folder: Path) -> dict[str, float]:
+    from sedflow.io.audio import probe  # the rest needs no decoders
+
+    if not folder.exists():
+        raise UserError(f"{folder} does not exist. Give --audio the folder of the recordings.")
+    recordings, _ = find_recordings([folder])
+    found = pair(names, recordings).matched
+    if missing := [name for name in names if name not in found]:
+        raise UserError(
+            f"{folder} lacks {listed(missing)}, or has several files that fit. Give --audio the "
+            "folder that holds all the reference's recordings."
         )
-    }
-    return {metric: _defined(result.value(metric)) for metric in OVERALL} | {
-        "per_class": per_class,
-        "settings": {
-            **result.matching._asdict(),
-            "offset_fraction": OFFSET_FRACTION,
-            "segment_s": SEGMENT_S,
-            "sed_eval": version("sed_eval"),
-        },
-        "recordings": len(result.recordings),
-    }
-
-
-def _as_text(summary: dict[str, Any], matching: Matching) -> str:
-    rows = [*summary["per_class"].items(), ("Overall", summary)]
-    width = max(len(label) for label, _ in rows)
-    lines = [" " * width + "".join(f"{title:>12}" for title in COLUMNS.values())]
-    for label, scores in rows:
-        cells = ("-" if scores[key] is None else f"{scores[key]:.4f}" for key in COLUMNS)
-        lines.append(f"{label:{width}}" + "".join(f"{cell:>12}" for cell in cells))
-    lines += [
-        "",
-        "Overall, event F1 is the mean over the reference's classes; the others pool all classes.",
-        f"A detection is right if {matching}. Segments last {SEGMENT_S:g} s.",
-        f"Recordings scored: {summary['recordings']}.",
-    ]
-    if unnamed := summary["recordings_without_estimate"]:
-        lines.append(f"The estimate doesn't name {unnamed} of them, whose events count as missed.")
-    if summary["left_out_recordings"]:
-        lines.append(
-            f"Left out, as the reference doesn't name them: {summary['left_out_recordings']} "
-            f"recordings with {summary['left_out_events']} events."
-        )
-    if extra := [label for label, scores in rows[:-1] if not scores["reference_events"]]:
-        lines.append(
-            f"Classes that the reference lacks, counted as errors: {listed(map(repr, extra), 3)}."
-        )
-    return "\n".join(lines)
-
-
-def _defined(value: float) -> float | None:
-    return None if math.isnan(value) else value
+    return {name: probe(recordings[filename]).duration_s for name, filename in found.items()}

@@ -10,11 +10,10 @@ from sedflow.core.events import MAX_COLLAR_S, MIN_COLLAR_S, Match
 from sedflow.core.settings import Settings
 from sedflow.datasets.corpora.settings import Desed, Tut
 from sedflow.datasets.settings import Folder, Soundscapes
-from sedflow.decoding.settings import Decoder, Probability, SegmentDecoder
+from sedflow.decoding.settings import Decoder, SegmentDecoder
 from sedflow.features.settings import Features
-from sedflow.labels.write import Format
 from sedflow.models import Model
-from sedflow.reporting.settings import TableSettings
+from sedflow.reporting.settings import Survey, TableSettings
 
 FORMAT_VERSION = 1
 AUTO = "auto"
@@ -43,6 +42,8 @@ class System(Settings):
 class Experiment(Settings):
     datasets: tuple[str, ...] = Field(min_length=1)
     systems: tuple[str, ...] = ()  # each gets a detector and is scored
+    detectors: dict[str, Path] = Field(default_factory=dict)  # finished ones, as further rows
+    estimates: dict[str, Path] = Field(default_factory=dict)  # other systems' tables, likewise
     seeds: tuple[NonNegativeInt, ...] = Field((0,), min_length=1)
     tables: dict[str, TableSettings] = Field(default_factory=dict)
     match: Match | None = None  # without these two, the measure follows the training labels
@@ -53,7 +54,10 @@ class Experiment(Settings):
 
     @model_validator(mode="after")
     def _has_work(self) -> Self:
-        if not self.systems and not self.tables:
+        names = [*set(self.systems), *self.detectors, *self.estimates]
+        if len(set(names)) < len(names):
+            raise ValueError("`systems`, `detectors` and `estimates` share a name")
+        if not names and not self.tables:
             raise ValueError("name the `systems` to run")
         if self.match == "overlap" and self.collar_s:
             raise ValueError("`match: overlap` has no collar. Remove `collar_s`")
@@ -63,11 +67,9 @@ class Experiment(Settings):
         return self
 
 
-class Archive(Settings):
+class Archive(Survey):
     detector: Path
     audio: Path
-    format: Format = "dcase"
-    threshold: Probability | None = None
     shards: int = Field(8, ge=1, le=1024)
 
 

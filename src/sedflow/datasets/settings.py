@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -36,6 +36,12 @@ Pattern = Annotated[str, AfterValidator(_compiles)]
 Folds = Annotated[int, Field(ge=2, le=MAX_FOLDS)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Unlisted = Literal["ignore", "event-free", "unlabelled"]
+Item = TypeVar("Item")
+
+
+def several(value: Item | tuple[Item, ...] | None) -> tuple[Item, ...]:
+    """For a setting that may be one value or a list."""
+    return value if isinstance(value, tuple) else () if value is None else (value,)
 
 
 class DatasetBase(Settings):
@@ -49,7 +55,9 @@ class Folder(DatasetBase):
 
     kind: Literal["folder"] = "folder"
     audio: Path
-    labels: Path | None = None
+    labels: Path | tuple[Path, ...] | None = None
+    partial: Path | tuple[Path, ...] | None = None  # tables that mark only some of the events
+    clips: Path | None = None  # a folder for each class, and one called `background`
     tags: Path | None = None
     tagged_audio: Path | None = None  # if the tagged recordings are not in `audio`
     unlabelled: Path | None = None
@@ -60,6 +68,9 @@ class Folder(DatasetBase):
     ignore_column: Name | tuple[Name, ...] = ()
     min_confidence: float | None = None
     complete: bool = False
+    only_class: Name | tuple[Name, ...] = ()  # the classes to keep, by their new names
+    rename: dict[Name, Name] = Field(default_factory=dict)  # several may get one name
+    start_from: Path | None = None  # a detector, whose folds are kept
     folds: Folds = 4  # fewer if there are too few groups; unused if the labels give folds
     group_column: str = "group"
     group_pattern: Pattern | None = None  # finds the group in a filename, where no column does
@@ -70,20 +81,19 @@ class Folder(DatasetBase):
 
     @property
     def answers(self) -> Answers:
-        chosen, ignored = (
-            (each,) if isinstance(each, str) else each
-            for each in (self.label_column, self.ignore_column)
-        )
-        return Answers(chosen, self.class_name, ignored, self.min_confidence, self.complete)
+        chosen, ignored = several(self.label_column), several(self.ignore_column)
+        given = chosen, self.class_name, ignored, self.min_confidence, self.complete
+        return Answers(*given, use="training")
 
     @property
     def audio_folders(self) -> list[Path]:
-        folders = (self.audio, self.tagged_audio, self.unlabelled, self.test_audio)
+        folders = (self.audio, self.tagged_audio, self.unlabelled, self.test_audio, self.clips)
         return [path for path in folders if path]
 
     @property
     def tables(self) -> list[Path]:
-        return [path for path in (self.labels, self.tags, self.test_labels) if path]
+        given = (self.labels, self.partial, self.tags, self.test_labels)
+        return [path for each in given for path in several(each)]
 
     @model_validator(mode="after")
     def _can_be_trained_and_scored(self) -> Self:
@@ -91,9 +101,10 @@ class Folder(DatasetBase):
             raise ValueError("a test set needs both its audio and its labels")
         if self.tagged_audio and not self.tags:
             raise ValueError("tagged audio needs its table of tags")
-        if self.labels is None and self.tags is None:
-            raise ValueError("there is nothing to learn from: give labels, tags or both")
-        if self.labels is None and self.test_labels is None:
+        has_times = self.labels or self.partial or self.clips
+        if not (has_times or self.tags):
+            raise ValueError("there is nothing to learn from: give labels, tags or clips")
+        if not (has_times or self.test_labels):
             raise ValueError(
                 "tags have no times, so they can't score a detector: give labels for some "
                 "training recordings, or a test set with its labels"

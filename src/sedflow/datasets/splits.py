@@ -29,7 +29,7 @@ class Split(Settings):
         if self.stop_on == "nothing":
             return allowed, []
         if self.stop_on == "test-fold":
-            return allowed, [each for each in manifest.part(STRONG) if each.fold == self.fold]
+            return allowed, [each for each in manifest.scored(STRONG) if each.fold == self.fold]
         strong = [each for each in allowed if each.part == STRONG]
         stop = hold_out(strong, manifest.events, share=0.2, seed=seed)
         names, groups = {each.name for each in stop}, {each.group for each in stop} - {""}

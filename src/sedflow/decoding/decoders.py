@@ -1,16 +1,19 @@
 """Fitted decoders: from a stream of scores to events, in bounded memory."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from sedflow.core.blocks import windows
+from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.core.settings import Settings
+from sedflow.decoding.calibration import Calibration
 from sedflow.decoding.edges import EDGE_HEADS, in_order, nearest_peaks
 from sedflow.decoding.runs import count_around, majority, runs
 from sedflow.decoding.settings import MedianFrames
@@ -18,6 +21,7 @@ from sedflow.decoding.vad import Vad, frames_of
 
 BLOCK_FRAMES = 16_384
 CUT_MARGIN_FRAMES = 3  # an onset peak this near to the edge of an event does not split it
+FAINT_SCORE = 0.05  # frames above it make candidates, for a threshold under the detector's own
 Heads = dict[str, np.ndarray]  # each of (frames, classes)
 
 
@@ -38,16 +42,27 @@ class Selection(NamedTuple):
     classes: np.ndarray
     confidences: np.ndarray
 
+    def apart_from(self, taken: np.ndarray) -> "Selection":
+        """Those that overlap none of some (onset, offset) pairs, sorted in each column."""
+        begun = np.searchsorted(taken[:, 0], self.times[:, 1])
+        is_free = begun == np.searchsorted(taken[:, 1], self.times[:, 0], side="right")
+        return Selection(*(each[is_free] for each in self))
+
 
 class SegmentRule(Settings):
     kind: Literal["segments"] = "segments"
     vad: Vad
     min_confidence: NonNegativeFloat = 0.0
 
-    def at(self, confidence: float) -> "SegmentRule":
-        return self.model_copy(update={"min_confidence": confidence})
+    def candidates(
+        self, scores: Scores, segments: np.ndarray | None, with_rejected: bool = True
+    ) -> Candidates:
+        return Candidates(self._labelled(scores, segments), []).at(self.min_confidence)
 
     def events(self, scores: Scores, segments: np.ndarray | None) -> list[Event]:
+        return self.candidates(scores, segments).accepted
+
+    def _labelled(self, scores: Scores, segments: np.ndarray | None) -> list[Event]:
         assert segments is not None
         edges = frames_of(segments, scores.grid)
         sums, position = np.zeros((len(edges), len(scores.classes))), 0
@@ -64,7 +79,7 @@ class SegmentRule(Settings):
         return [
             Event(onset, offset, scores.classes[row.argmax()], float(row.max() / length))
             for (onset, offset), row, length in zip(segments.tolist(), sums, lengths, strict=True)
-            if length and offset > onset and row.max() / length >= self.min_confidence
+            if length and offset > onset
         ]
 
 
@@ -79,6 +94,12 @@ class ClassRule(Settings):
     min_event_s: NonNegativeFloat = 0.0
     max_gap_s: NonNegativeFloat = 0.0
     refine_edges: bool = False  # move edges to the peaks of the onset and offset scores
+
+    def laxer(self) -> list["ClassRule"]:
+        """The rule without its least confidence, and then with a low threshold too."""
+        weak = self.model_copy(update={"min_confidence": 0.0})
+        faint = weak.model_copy(update={"threshold": min(FAINT_SCORE, self.threshold)})
+        return [each for each in dict.fromkeys([weak, faint]) if each != self]
 
     def own_scores(self, heads: Heads, column: int | slice) -> np.ndarray:
         own = heads["frames"][:, column]
@@ -137,47 +158,53 @@ class FrameRule(Settings):
     # For sounds that never overlap: the first class's settings are applied to the sum of all
     # the scores, and each event goes to the class with the highest mean.
     exclusive: bool = False
-
-    def at(self, confidence: float) -> "FrameRule":
-        """Return a decoder that gives the events of at least this confidence."""
-        changes = (
-            {"min_confidence": confidence, "threshold": min(each.threshold, confidence)}
-            for each in self.classes
-        )
-        rules = [r.model_copy(update=new) for r, new in zip(self.classes, changes, strict=True)]
-        return FrameRule(classes=rules, exclusive=self.exclusive)
+    calibration: Calibration | None = None
 
     def events(self, scores: Scores, segments: np.ndarray | None = None) -> list[Event]:
-        context = max(each.median_frames for each in self.classes) + 4 * CUT_MARGIN_FRAMES
-        tracks = list(
-            zip(self.classes, track_columns(len(self.classes), self.exclusive), strict=False)
-        )
-        found: list[list[np.ndarray]] = [[] for _ in tracks]
-        position = 0
-        for window, part in windows(scores.blocks, BLOCK_FRAMES, 2 * context):
-            heads = dict(zip(scores.heads, window.transpose(1, 0, 2), strict=True))
-            for (rule, columns), so_far in zip(tracks, found, strict=True):
-                rows, starts_with_split = rule.candidates(heads, columns, part)
-                rows[:, :4] += position
-                if len(rows) and so_far and so_far[-1][1] == rows[0, 0] and not starts_with_split:
-                    earlier = so_far.pop()  # the event goes on from the previous block
-                    rows[0, [0, 2]] = earlier[[0, 2]]
-                    rows[0, 4:] += earlier[4:]
-                so_far += list(rows)
-            position += part.stop - part.start
+        return self.candidates(scores, with_rejected=False).accepted
 
-        events = []
-        seconds = partial(scores.grid.seconds, frames=position, duration_s=scores.duration_s)
-        for (rule, columns), so_far in zip(tracks, found, strict=True):
-            labels = scores.classes[columns]
-            selection = rule.select(np.reshape(so_far, (-1, 4 + len(labels))), seconds)
-            events += [
-                Event(onset, offset, labels[number], confidence)
-                for (onset, offset), number, confidence in zip(
-                    *(each.tolist() for each in selection), strict=True
+    def candidates(
+        self, scores: Scores, segments: np.ndarray | None = None, with_rejected: bool = True
+    ) -> Candidates:
+        """Each class is decoded by its rule, and then by ever laxer ones that only fill gaps."""
+        tracks = zip(self.classes, track_columns(len(self.classes), self.exclusive), strict=False)
+        ladders = [([rule, *(rule.laxer() if with_rejected else [])], c) for rule, c in tracks]
+        passes = [(rule, columns) for rules, columns in ladders for rule in rules]
+        selections, found = _decode(passes, scores), Candidates([], [])
+        for rules, columns in ladders:
+            taken = np.zeros((0, 2))
+            for step, selection in enumerate(islice(selections, len(rules))):
+                times, classes, confidences = selection.apart_from(taken)
+                taken = np.sort(np.concatenate([taken, times]), axis=0)
+                classes = classes + (columns.start or 0)
+                if self.calibration:
+                    confidences = self.calibration.probabilities(confidences, classes)
+                rows = zip(times.tolist(), classes.tolist(), confidences.tolist(), strict=True)
+                (found.rejected if step else found.accepted).extend(
+                    Event(a, b, scores.classes[number], score) for (a, b), number, score in rows
                 )
-            ]
-        return sorted(events)
+        return Candidates(sorted(found.accepted), sorted(found.rejected))
+
+
+def _decode(passes: list[tuple[ClassRule, slice]], scores: Scores) -> Iterator[Selection]:
+    """Apply each rule to its columns, going through the scores once."""
+    context = max(rule.median_frames for rule, _ in passes) + 4 * CUT_MARGIN_FRAMES
+    found: list[list[np.ndarray]] = [[] for _ in passes]
+    position = 0
+    for window, part in windows(scores.blocks, BLOCK_FRAMES, 2 * context):
+        heads = dict(zip(scores.heads, window.transpose(1, 0, 2), strict=True))
+        for (rule, columns), so_far in zip(passes, found, strict=True):
+            rows, starts_with_split = rule.candidates(heads, columns, part)
+            rows[:, :4] += position
+            if len(rows) and so_far and so_far[-1][1] == rows[0, 0] and not starts_with_split:
+                earlier = so_far.pop()  # the event goes on from the previous block
+                rows[0, [0, 2]] = earlier[[0, 2]]
+                rows[0, 4:] += earlier[4:]
+            so_far += list(rows)
+        position += part.stop - part.start
+    seconds = partial(scores.grid.seconds, frames=position, duration_s=scores.duration_s)
+    for (rule, columns), so_far in zip(passes, found, strict=True):
+        yield rule.select(np.reshape(so_far, (-1, 4 + len(scores.classes[columns]))), seconds)
 
 
 Rule = Annotated[SegmentRule | FrameRule, Field(discriminator="kind")]

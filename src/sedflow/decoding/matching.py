@@ -6,7 +6,19 @@ from sedflow.core.events import OFFSET_FRACTION, USUAL_MATCHING, Matching
 
 
 def hits(true: np.ndarray, detected: np.ndarray, matching: Matching) -> np.ndarray:
-    """Return the indices of the true (onset, offset) pairs that a detected pair hits.
+    """Return the indices of the true (onset, offset) pairs that a detected pair hits."""
+    found = _partners(true, detected, matching)
+    return np.unique(found[found >= 0])
+
+
+def are_right(true: np.ndarray, detected: np.ndarray, matching: Matching) -> np.ndarray:
+    """Of several detections that hit one true event, only the first in the array is right."""
+    partners, firsts = np.unique(_partners(true, detected, matching), return_index=True)
+    return np.isin(np.arange(len(detected)), firsts[partners >= 0])
+
+
+def _partners(true: np.ndarray, detected: np.ndarray, matching: Matching) -> np.ndarray:
+    """Return the index of the true pair that each detection hits, or -1.
 
     `true` is sorted by onset. A detection tries only its neighbour on each side, and prefers the
     one whose onset is nearer.
@@ -18,7 +30,7 @@ def hits(true: np.ndarray, detected: np.ndarray, matching: Matching) -> np.ndarr
         nearer = np.abs(true[after, 0] - detected[:, 0]) < np.abs(true[before, 0] - detected[:, 0])
         for index in (np.where(nearer, before, after), np.where(nearer, after, before)):
             found = np.where(_fits(true[index], detected, matching), index, found)
-    return np.unique(found[found >= 0])
+    return found
 
 
 def _fits(true: np.ndarray, detected: np.ndarray, matching: Matching) -> np.ndarray:

@@ -8,8 +8,9 @@ import numpy as np
 
 from sedflow.core.events import Matching
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.decoding.decoders import ClassRule
-from sedflow.decoding.matching import active_seconds, hits
+from sedflow.decoding.calibration import Calibration
+from sedflow.decoding.decoders import ClassRule, FrameRule, Scores
+from sedflow.decoding.matching import active_seconds, are_right, hits
 from sedflow.io.store import Store
 
 MAX_SCORES = 5_000_000  # frames times classes; beyond it, recordings are sampled
@@ -29,9 +30,19 @@ class Timeline:
         recordings = _sample(dataset, store)
         longest = MAX_SCORES // len(dataset.classes)
         padding = ((0, gap_frames), (0, 0), (0, 0))
-        padded = [np.pad(store[each.name][:longest], padding) for each in recordings]
+        padded = [
+            np.pad(_checked_scores(each.name, dataset, store, longest), padding)
+            for each in recordings
+        ]
         joined = np.concatenate(padded)
         self.frames = len(joined)
+        self.scores = Scores(
+            [joined],
+            self.grid,
+            store.about["heads"],
+            dataset.classes,
+            self.frames * self.grid.hop_s,
+        )
         self.heads = {
             head: np.asfortranarray(joined[:, index])
             for index, head in enumerate(store.about["heads"])
@@ -48,13 +59,24 @@ class Timeline:
 
         true: dict[str, list[tuple[float, float]]] = {label: [] for label in dataset.classes}
         for recording, start_s in zip(recordings, starts_s, strict=False):
-            for event in sorted(dataset.events[recording.name]):
+            for event in sorted(dataset.reference(recording.name)):
                 if event.offset < longest * self.grid.hop_s:
                     true[event.label].append((start_s + event.onset, start_s + event.offset))
         self.true = [np.reshape(times, (-1, 2)) for times in true.values()]
         self.true_seconds = [active_seconds(each, self.seconds) for each in self.true]
         self.counts = cache(self._counts)
         self.candidates = lru_cache(len(self.true))(self._candidates)
+
+    def calibration(self, rule: FrameRule, matching: Matching, used: np.ndarray) -> Calibration:
+        """Fit it to the rule's candidates in the blocks that are `used`."""
+        numbers = {label: number for number, label in enumerate(self.scores.classes)}
+        events = sorted(rule.candidates(self.scores).all, key=lambda e: -(e.confidence or 0))
+        rows = np.reshape([(*e[:2], numbers[e.label], e.confidence) for e in events], (-1, 4))
+        rows = rows[used[np.searchsorted(self.block_starts_s, rows[:, :2].mean(axis=1)) - 1]]
+        classes, right = rows[:, 2].astype(int), np.zeros(len(rows))
+        for number, true in enumerate(self.true):
+            right[classes == number] = are_right(true, rows[classes == number, :2], matching)
+        return Calibration.fit(rows[:, 3], classes, right, len(numbers))
 
     def _counts(self, rule: ClassRule, column: int | None) -> np.ndarray:
         """Count as (classes, blocks, events or seconds, right or true or detected).
@@ -85,9 +107,17 @@ class Timeline:
         return np.array(counts, np.int32).T.reshape(-1, 2, 3)
 
 
+def _checked_scores(name: str, dataset: Manifest, store: Store, frames: int) -> np.ndarray:
+    scores = store[name][:frames]
+    return (
+        scores
+        * dataset.knowledge(name).scored_frames(store.grid, dataset.classes, len(scores))[:, None]
+    )
+
+
 def _sample(dataset: Manifest, store: Store) -> list[Recording]:
     """Return the recordings by fold: all of them or, if they are too many, an even share."""
-    strong = dataset.part(STRONG)
+    strong = dataset.scored(STRONG)
     step = 1 + sum(len(store[each.name]) for each in strong) * len(dataset.classes) // MAX_SCORES
     return [
         each for fold in dataset.folds for each in [r for r in strong if r.fold == fold][::step]

@@ -58,7 +58,7 @@ def sure_gain(new: np.ndarray, old: np.ndarray, margin: float) -> float:
 
 class Tuner:
     def __init__(self, dataset: Manifest, store: Store, matching: Matching) -> None:
-        grid, heads, strong = store.grid, store.about["heads"], dataset.part(STRONG)
+        grid, heads, strong = store.grid, store.about["heads"], dataset.scored(STRONG)
         lengths = [grid.frames_in(s) for s in dataset.median_lengths_s(strong).values()] or [1]
         # Nothing is smoothed over more than twice the longest class, or than a whole recording.
         reach = min(2 * max(lengths), median(len(store[each.name]) for each in strong))

@@ -3,45 +3,48 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from sedflow.core.candidates import Candidates
 from sedflow.core.errors import UserError
-from sedflow.core.events import Event, EventTable
 from sedflow.inference.detector import Detector, OnScores
 from sedflow.io.audio import notes_on
 from sedflow.io.outputs import Outputs
+from sedflow.io.sources import Source, describe
 from sedflow.io.tsv import format_tsv
 
 BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
 
+class Batch(NamedTuple):
+    found: dict[str, Candidates]  # of each good recording
+    sources: dict[str, Source]
+    problems: list[str]  # what is wrong with each of the others
+
+
 def detect_all(
     detector: Detector,
     recordings: dict[str, Path],
-    threshold: float | None = None,
+    with_rejected: bool = True,
     scores_folder: Path | None = None,
     quiet: bool = False,
     outputs: Outputs | None = None,
-    on_note: Callable[[str], None] | None = None,
-) -> tuple[EventTable, list[str]]:
-    """The events of each good recording, and what is wrong with each of the others.
-
-    Frame scores are written through `outputs`. `on_note` gets a sentence for each flaw of a
-    recording that could still be read.
-    """
+) -> Batch:
+    """Frame scores are written through `outputs`."""
     writer = outputs or Outputs()
     sizes = {name: _size(path) for name, path in recordings.items()}
     interval_s = 0.1 if sys.stderr.isatty() else 30
     bar = tqdm(total=sum(sizes.values()), bar_format=BAR, mininterval=interval_s, disable=quiet)
     ended = threading.Event()
 
-    def detect(name: str) -> list[Event] | UserError:
+    def detect(name: str) -> tuple[Candidates, Source] | UserError:
         shown = 0
 
         def advance(share: float) -> None:
@@ -56,32 +59,29 @@ def detect_all(
         path, table = recordings[name], scores_folder and score_file(scores_folder, name)
         try:
             with _score_table(writer, table, detector.classes) if table else nullcontext() as save:
-                found = detector.detect(path, threshold, save, advance)
+                found = detector.candidates(path, save, advance, with_rejected)
             for note in notes_on(path):
                 tqdm.write(f"Note: {path} {note}", file=sys.stderr)
-                if on_note:
-                    on_note(f"{path} {note}")
-            return found
+            return found, describe(path)
         except UserError as error:
             tqdm.write(f"Left out: {error}", file=sys.stderr)
             return error.with_traceback(None)
         finally:
             advance(1)
 
-    events: EventTable = {}
-    problems = []
+    batch = Batch({}, {}, [])
     with bar, threadpool_limits(1):
         try:
             outcomes = detector.cores.map_recordings(detect, recordings)
             for count, (name, outcome) in enumerate(zip(recordings, outcomes, strict=True), 1):
                 bar.set_description_str(f"{count:,}/{len(recordings):,} files", refresh=False)
                 if isinstance(outcome, UserError):
-                    problems.append(str(outcome))
+                    batch.problems.append(str(outcome))
                 else:
-                    events[name] = outcome
+                    batch.found[name], batch.sources[name] = outcome
         finally:
             ended.set()
-    return events, problems
+    return batch
 
 
 def score_file(folder: Path, recording: str) -> Path:

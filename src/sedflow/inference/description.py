@@ -48,6 +48,7 @@ class Description(Settings):
     members: list[DetectorMember] = Field(min_length=1)
     decoder: Rule
     provenance: dict[str, Any]
+    thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = Field(default_factory=dict)
     training_audio: TrainingAudio | None = None  # as the first member's features show it
 
     @model_validator(mode="after")
@@ -59,8 +60,11 @@ class Description(Settings):
                 raise ValueError(f"a `{features.missing[0]}` is missing")
         if len(set(self.classes)) < len(self.classes):
             raise ValueError("`classes` names a class twice")
+        if strays := sorted(self.thresholds.keys() - set(self.classes)):
+            raise ValueError(f"`thresholds` names {strays[0]!r}, which is not one of its classes")
         if isinstance(rule, FrameRule):
-            if len(rule.classes) != len(self.classes):
+            intercepts = rule.calibration.intercepts if rule.calibration else self.classes
+            if not len(rule.classes) == len(intercepts) == len(self.classes):
                 raise ValueError("its decoder doesn't have one rule for each class")
             if any(each.windowing.whole_segments for m in self.members for each in m.networks):
                 raise ValueError("a network labels whole segments, but its decoder has no VAD")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sedflow.core.candidates import Candidates, Thresholds, check_threshold
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event
 from sedflow.decoding.decoders import Scores, SegmentRule
@@ -55,7 +56,7 @@ class Detector:
     def detect(
         self,
         path: Path | str | ArrayLike,
-        threshold: float | None = None,
+        threshold: Thresholds = None,
         on_scores: OnScores | None = None,
         on_progress: Callable[[float], None] | None = None,
         *,
@@ -63,12 +64,24 @@ class Detector:
     ) -> list[Event]:
         """Return the events by onset, or with `threshold` those of at least that confidence.
 
+        `threshold` is one number, or a number for each of some classes.
         `path` is a file, or an array of (samples,) or (samples, channels) at `sample_rate_hz`.
         `on_scores` gets each block of frames: their (onset, offset) in seconds, and their scores
         as (frames, classes). `on_progress` gets the share of the recording that is done.
         """
-        audio, rule = _audio(path, sample_rate_hz), self.description.decoder
-        check_threshold(threshold)
+        check_threshold(threshold, self.classes)
+        audio = _audio(path, sample_rate_hz)
+        found = self.candidates(audio, on_scores, on_progress, threshold is not None)
+        return found.at(threshold).accepted
+
+    def candidates(
+        self,
+        audio: Audio,
+        on_scores: OnScores | None = None,
+        on_progress: Callable[[float], None] | None = None,
+        with_rejected: bool = True,
+    ) -> Candidates:
+        rule, own_thresholds = self.description.decoder, self.description.thresholds
         info = probe(audio)
         duration_s = info.duration_s
         self._note_low_rate(audio, info.sample_rate_hz)
@@ -92,9 +105,9 @@ class Detector:
                 yield block
 
         scores = Scores(reported(blocks), grid, heads, self.classes, duration_s)
-        events = (rule if threshold is None else rule.at(threshold)).events(scores, segments)
+        found = rule.candidates(scores, segments, with_rejected or bool(own_thresholds))
         self._note_unfamiliar(audio, spectrum)
-        return events
+        return found.at(own_thresholds)
 
     def _scores(
         self, audio: Audio, segments: np.ndarray | None, spectrum: MeanSpectrum
@@ -140,8 +153,3 @@ def _audio(given: Path | str | ArrayLike, sample_rate_hz: int | None) -> Audio:
     if sample_rate_hz is None:
         raise UserError("An array needs its rate, as in `detect(samples, sample_rate_hz=16000)`.")
     return Samples(given, sample_rate_hz)
-
-
-def check_threshold(threshold: float | None) -> None:
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UserError(f"The threshold must be from 0 to 1, not {threshold:g}.")

@@ -18,7 +18,7 @@ from sedflow.io.files import read_json
 
 def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Network]]]:
     """Return the description, and each member's networks."""
-    description = _read_description(folder / FILENAME)
+    description = read_description(folder)
     classes, rule = len(description.classes), description.decoder
     networks = [
         [
@@ -38,7 +38,8 @@ def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Ne
     return description, networks
 
 
-def _read_description(path: Path) -> Description:
+def read_description(folder: Path) -> Description:
+    path = folder / FILENAME
     if not path.is_file():
         inner = sorted(each.parent.name for each in path.parent.glob(f"*/{FILENAME}"))
         cure = "a folder such as results/main/detectors/default"

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event, EventTable
 from sedflow.io.files import read_json, write_json
 
@@ -12,3 +13,13 @@ def save_events(path: Path, table: EventTable) -> None:
 
 def load_events(path: Path) -> EventTable:
     return {name: [Event(*row) for row in rows] for name, rows in read_json(path).items()}
+
+
+def save_candidates(folder: Path, found: dict[str, Candidates]) -> None:
+    save_events(folder / "events.json", {name: each.accepted for name, each in found.items()})
+    save_events(folder / "rejected.json", {name: each.rejected for name, each in found.items()})
+
+
+def load_candidates(folder: Path) -> dict[str, Candidates]:
+    accepted, rejected = (load_events(folder / name) for name in ("events.json", "rejected.json"))
+    return {name: Candidates(accepted[name], rejected[name]) for name in accepted}

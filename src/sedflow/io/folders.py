@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sedflow.core.errors import UserError
 from sedflow.core.phrases import listed
-from sedflow.core.places import CACHE, RESULTS
+from sedflow.core.places import CACHE, RESULTS, REVIEW_CLIPS, REVIEW_PAGE
 
 _SOUND = (
     "wav|wave|bwf|rf64|bw64|w64|flac|ogg|oga|opus|spx|mp3|mp2|aif|aiff|aifc|caf|au|snd|sph|"
@@ -26,7 +26,7 @@ class Listing:
     """What a folder holds at any depth, as sorted paths below it."""
 
     files: list[str] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)  # hidden entries, and a study's results
+    skipped: list[str] = field(default_factory=list)  # hidden entries, and what sedflow wrote
     unlistable: dict[str, str] = field(default_factory=dict)  # the cause, for each folder
 
     def audio(self) -> list[str]:
@@ -63,7 +63,7 @@ def walk(folder: Path, most_files: int | None = None) -> Listing:
         children = []
         for entry in entries:
             name, is_folder = prefix + entry.name, _is_folder(entry)
-            if is_hidden(entry.name) or (is_folder and _is_study_results(Path(entry))):
+            if is_hidden(entry.name) or (is_folder and _is_ours(Path(entry))):
                 listing.skipped.append(name + "/" * is_folder)
             elif not is_folder:
                 listing.files.append(name)
@@ -129,8 +129,10 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _is_study_results(folder: Path) -> bool:
-    """Whether a study wrote this folder. A user's own folder may also be called `results`."""
+def _is_ours(folder: Path) -> bool:
+    """Whether a study or a review wrote this folder. A user's own may have the same name."""
+    if folder.name == REVIEW_CLIPS:
+        return os.path.exists(folder.parent / REVIEW_PAGE)  # noqa: PTH110 (never raises)
     if folder.name != RESULTS.name:
         return CACHE.is_dir() and folder.samefile(RESULTS)
     return any(os.path.exists(folder.parent / sign) for sign in (CACHE, "config.yaml"))  # noqa: PTH110

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from sedflow.io.files import write_text
@@ -9,7 +11,7 @@ from sedflow.io.files import write_text
 _FORMULA = re.compile(r"'*\s*[-+=@]")
 # These can call nothing, and other programs must find them unchanged: many YouTube clips have
 # a name that begins with a minus sign.
-_HARMLESS = re.compile(r"[-+][\d.]+|-[\w./-]*\.(wav|flac|ogg|mp3)", re.IGNORECASE)
+_HARMLESS = re.compile(r"[-+][\d.]+|[-+]\d\d:\d\d|-[\w./-]*\.(wav|flac|ogg|mp3)", re.IGNORECASE)
 
 
 def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -18,7 +20,7 @@ def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def format_tsv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """None is an empty cell."""
-    return "".join(map(_line, (header, *rows)))
+    return "".join(map(_line, chain([header], rows)))
 
 
 def quote(text: str) -> str:
@@ -31,15 +33,23 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
+def first_cell(value: object) -> str:
+    """Without quotes, a line that starts with `#` would be a comment."""
+    cell = _cell(value)
+    return '"' + cell.replace('"', '""') + '"' if cell.startswith("#") else cell
+
+
 def _line(row: Sequence[object]) -> str:
-    cells = list(map(_cell, row))
-    if cells and cells[0].startswith("#"):  # without quotes, the line would be a comment
-        cells[0] = '"' + cells[0].replace('"', '""') + '"'
-    return "\t".join(cells) + "\n"
+    return "\t".join([*map(first_cell, row[:1]), *map(_cell, row[1:])]) + "\n"
 
 
 def _cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)
-    is_risky = _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
-    return quote("'" + value if is_risky else value)
+    return value if value[:1].isdigit() and value.isprintable() else _text_cell(value)
+
+
+@lru_cache(4096)
+def _text_cell(text: str) -> str:
+    is_risky = _FORMULA.match(text) and not _HARMLESS.fullmatch(text)
+    return quote("'" + text if is_risky else text)

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,9 @@ class Answers:
     ignored_columns: tuple[str, ...] = ()
     min_confidence: float | None = None  # true events have at least this
     complete: bool = False  # the accepted rows of a review are all the events there are
+    # A study learns from verdicts, while a score needs complete labels. In "partial" tables, only
+    # some events are marked.
+    use: Literal["scoring", "training", "partial"] = "scoring"
 
 
 NO_ANSWERS = Answers()

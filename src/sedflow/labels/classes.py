@@ -143,6 +143,7 @@ def is_sedflow_output(columns: Columns) -> bool:
         ("Annotation", "Confidence"),
         ("event_label", "confidence"),
         ("confidence", "time"),
+        ("Begin Path", "File Offset (s)"),
     ) and all(
         any(len(text.partition(".")[2]) == count for text in _sample(columns, role))
         for role, count in places.items()

@@ -2,27 +2,36 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event
+from sedflow.core.known import Known
 from sedflow.core.phrases import listed
+from sedflow.core.spans import within
 from sedflow.io.folders import AUDIO_SUFFIX
 from sedflow.labels.files import NUMBERED_TABLE
-from sedflow.labels.headings import roles
+from sedflow.labels.headings import plain, roles
 from sedflow.labels.layout import TableLayout
 from sedflow.labels.reading import Labels, assign
 from sedflow.labels.rows import EventRows, filename
 from sedflow.labels.table import TextRow, TextTable
-from sedflow.labels.values import MISSING, base_name, is_absolute
+from sedflow.labels.values import MISSING, base_name, is_absolute, span_mark
+from sedflow.labels.verdicts import is_check
 
 _WHOLE = re.compile(r"(?<=\d)[.,]0+$")  # pandas writes fold 1 as 1.0
+_LEFT_OUT = {
+    "no": "span(s) are absent or rejected, and count as no event",
+    "unsure": "span(s) are unsure or unchecked, and count neither way",
+}
 
 
 class EventCollector:
     """Adds the rows of tables to the labels, and counts what it leaves out."""
 
-    def __init__(self, labels: Labels) -> None:
+    def __init__(self, labels: Labels, are_partial: bool = False) -> None:
+        self.are_partial = are_partial
         self.labels, self.own_names = labels, labels.files.names
         self.namesakes = Counter(_stem(name) for name in set(self.own_names.values()))
         self.full_names: dict[
@@ -49,7 +58,9 @@ class EventCollector:
             found = roles(table.header)
             is_one_of_a_set = in_folder and not self.names_others
             if "filename" not in found or "selection" in found or is_one_of_a_set:
-                self._list(self._own_name(table.path))
+                self._list(name := self._own_name(table.path))
+                if not (self.are_partial or "verdict" in map(plain, table.header)):
+                    self.labels.complete.add(name)
             elif in_folder:
                 self.left_out["table(s) without rows name no recording"].append(str(table.path))
 
@@ -67,6 +78,9 @@ class EventCollector:
         names: dict[str, str] = {}
         selections: set[object] = set()
         place = str(file)
+        has_checks = any(is_check(rows.text(row, "label")) for row in rows.table.rows)
+        is_partial = rows.layout.is_partial or has_checks
+        picked: list[tuple[str, Event, str]] = []
         for row in rows.table.rows:
             origin = f"{place}:{row.line}"
             try:
@@ -86,17 +100,32 @@ class EventCollector:
                     if (selection, name, event[:3]) in selections:
                         continue
                     selections.add((selection, name, event[:3]))
-                if verdict != "yes":
+                if mark := span_mark(event.label):
+                    aside = labels.checks if mark[0] == "checked" else labels.unsure
+                    if verdict != "no":
+                        aside.setdefault(name, []).append(event._replace(label=mark[1]))
+                elif verdict != "yes":
                     aside = labels.absent if verdict == "no" else labels.unsure
                     aside.setdefault(name, []).append(event)
-                    kind = "absent or rejected" if verdict == "no" else "unsure or unchecked"
-                    self.left_out[f"span(s) are {kind}, and count as no event"].append(origin)
+                    self.left_out[_LEFT_OUT[verdict]].append(origin)
+                    if verdict == "unsure" and rows.layout.lacks_verdict(row):
+                        labels.unjudged.setdefault(name, []).append(event)
+                elif is_partial:
+                    picked.append((name, event, origin))
                 elif name in self.seen and self.seen[name].setdefault(_key(event), file) != file:
                     self.left_out["event(s) of another file are not read again"].append(origin)
                 else:
                     labels.events[name].append(event)
                     labels.origins[name].append(origin)
                     self._note_padding(row, places.get("label"), event.label, origin)
+        if not is_partial:
+            labels.complete.update(names.values())
+        known = cache(lambda name: Known(labels.checks.get(name, []) if has_checks else []))
+        for name, event, origin in picked:
+            is_checked = within(known(name).scored_spans(event.label), event.onset, event.offset)
+            (labels.events if is_checked else labels.picked).setdefault(name, []).append(event)
+            origins = labels.origins if is_checked else labels.picked_origins
+            origins.setdefault(name, []).append(origin)
 
     def _holds_no_event(self, row: TextRow, rows: EventRows, origin: str) -> bool:
         """A row without times may name a recording or, in a file of one recording, a class."""
@@ -104,6 +133,8 @@ class EventCollector:
             return False
         if rows.text(row, "label").lower() in MISSING:
             return True
+        if span_mark(rows.text(row, "label")):
+            return False
         if "filename" not in rows.columns:
             self.left_out["row(s) without times only declare a class"].append(origin)
         return "filename" not in rows.columns

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sedflow.core.errors import UserError
 from sedflow.core.events import EventTable
+from sedflow.core.known import Known
 from sedflow.core.phrases import first_lines, listed
 from sedflow.labels.answers import Answers, option
 from sedflow.labels.files import DETECTIONS
@@ -20,14 +21,26 @@ class Sides(NamedTuple):
     estimate: EventTable
     paired: dict[str, str]  # the reference's name for each recording of the estimate that it has
     notes: list[str]
+    known: dict[str, Known]  # of each recording of the reference
 
 
-def read_sides(reference_path: Path, estimate_path: Path, answers: Answers) -> Sides:
+def read_sides(
+    reference_path: Path, estimates: dict[Path, EventTable | None], answers: Answers
+) -> dict[Path, Sides]:
+    """An estimate is read from its path, unless its events are given."""
     reference = read_labels(reference_path, answers=answers)
-    estimate = read_labels(estimate_path, answers=answers, detections=True)
-    problems = reference.problems + estimate.problems
-    if problems := problems or unused_answers(answers, [reference, estimate]):
+    read = {
+        path: Labels(events=events) if events else read_labels(path, "group", answers, True)
+        for path, events in estimates.items()
+    }
+    readings = [reference, *read.values()]
+    problems = [problem for each in readings for problem in each.problems]
+    if problems := problems or unused_answers(answers, readings):
         raise UserError(first_lines(list(dict.fromkeys(problems))))
+    return {path: _sides(reference, each, reference_path, path) for path, each in read.items()}
+
+
+def _sides(reference: Labels, estimate: Labels, reference_path: Path, estimate_path: Path) -> Sides:
     if reference_path.is_dir() or estimate_path.is_dir():
         _require_different_files(reference, estimate)
     if not any(reference.events.values()):
@@ -45,7 +58,22 @@ def read_sides(reference_path: Path, estimate_path: Path, answers: Answers) -> S
     if pairing.moved:
         cases = listed((f"{name} is {pairing.matched[name]}" for name in pairing.moved), 2)
         notes.append(f"{MOVED}: {cases}.")
-    return Sides(reference.events, estimate.events, pairing.matched, list(dict.fromkeys(notes)))
+    true, found = _where_known(reference, estimate.events, pairing.matched)
+    if unchecked := len(reference.events) - len(true):
+        notes.append(f"{reference_path}: {unchecked} recording(s) have no checked span to score.")
+    paired = {theirs: ours for theirs, ours in pairing.matched.items() if ours in true}
+    return Sides(true, found, paired, notes, {name: reference.known(name) for name in true})
+
+
+def _where_known(
+    reference: Labels, estimate: EventTable, paired: dict[str, str]
+) -> tuple[EventTable, EventTable]:
+    """Both sides, less what lies in spans that are unsure or were not checked."""
+    known = {name: reference.known(name) for name in reference.events}
+    true = {
+        name: each.scored(reference.events[name]) for name, each in known.items() if each.is_scored
+    }
+    return true, estimate | {name: known[paired[name]].scored(estimate[name]) for name in paired}
 
 
 def _require_different_files(reference: Labels, estimate: Labels) -> None:

@@ -23,6 +23,7 @@ class TableLayout:
     class_columns: dict[Column, str]  # each says yes or no to its class
     class_name: str | None  # of the rows without a label
     verdicts: list[VerdictColumn]
+    is_partial: bool  # whether it lists only some of the events
 
     def __post_init__(self) -> None:
         self.places = {role: column.index for role, column in self.columns.taken.items()}
@@ -51,6 +52,9 @@ class TableLayout:
             return [(self.text(row, "label") or self.class_name or "", of_row)]
         marks = ((name, verdict(cell(row, c.index))) for c, name in self.class_columns.items())
         return [(name, of_row if mark == "yes" else mark) for name, mark in marks if mark]
+
+    def lacks_verdict(self, row: TextRow) -> bool:
+        return not any(cell(row, each.column.index) for each in self.verdicts)
 
     def choices(self) -> list[str]:
         """What was taken for the labels and the recordings, where a reader might wonder."""
@@ -98,12 +102,14 @@ def find_layout(
     columns.take("group", _group(columns, group_column))
     columns.spare += chosen
     class_columns = take_labels(columns, answers, detections)
-    verdicts = verdict_columns(columns, answers, detections)
+    verdicts, is_review = verdict_columns(columns, answers, detections)
     columns.discard([each.column for each in verdicts] + columns.headed_as("label"))
     require_distinct_recordings(columns, in_folder)
     # Among tags, a row without a label is a recording without any class.
     class_name = answers.class_name if timed or "label" not in columns.taken else None
-    return TableLayout(columns, class_columns, class_name, verdicts)
+    return TableLayout(
+        columns, class_columns, class_name, verdicts, is_review or answers.use == "partial"
+    )
 
 
 def require_one_label_column(layouts: Sequence[TableLayout], answers: Answers) -> None:

@@ -44,9 +44,10 @@ def read_labels(
         except UserError as error:
             labels.problems.append(str(error))
     labels.has_filenames = any("filename" in each.places for each in layouts.values())
+    labels.has_verdicts = any(each.verdicts for each in layouts.values())
     for layout in layouts.values():
         labels.codes |= recording_codes(layout.columns)
-    collector = EventCollector(labels)
+    collector = EventCollector(labels, answers.use == "partial")
     try:
         require_one_label_column(list(layouts.values()), answers)
     except UserError as error:

@@ -1,13 +1,14 @@
 """What a reading of labels gives, and what all kinds of reading share."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from sedflow.core.errors import UserError
 from sedflow.core.events import EventTable
+from sedflow.core.known import Known
 from sedflow.core.phrases import first_lines, listed
 from sedflow.labels.answers import Answers, option
 from sedflow.labels.files import LabelFiles
@@ -22,6 +23,11 @@ class Reading:
     notes: list[str] = field(default_factory=list)  # what was tidied or chosen, to tell the user
     files: LabelFiles = field(default_factory=LabelFiles)
     answers_used: set[str] = field(default_factory=set)  # each as its option is typed
+
+    @property
+    def names(self) -> Collection[str]:
+        """The recordings that it speaks of."""
+        return ()
 
     def checked(self) -> Self:
         if self.problems:
@@ -61,14 +67,33 @@ class Labels(Reading):
     origins: dict[str, list[str]] = field(default_factory=dict)  # "file:line" of each event
     absent: EventTable = field(default_factory=dict)  # spans that are said to lack their class
     unsure: EventTable = field(default_factory=dict)  # spans that may or may not hold it
+    unjudged: EventTable = field(default_factory=dict)  # those of them that lack a verdict
+    checks: EventTable = field(default_factory=dict)  # spans in which all events are listed
+    picked: EventTable = field(default_factory=dict)  # events outside those, in partial tables
+    picked_origins: dict[str, list[str]] = field(default_factory=dict)
+    complete: set[str] = field(default_factory=set)  # the recordings whose events are all listed
     folds: dict[str, str] = field(default_factory=dict)
     codes: dict[str, str] = field(default_factory=dict)  # of `recording_codes`
+    has_verdicts: bool = False
     has_filenames: bool = False  # or else recordings are known only by the names of the files
+
+    @property
+    def names(self) -> Collection[str]:
+        return self.events
+
+    def known(self, name: str) -> Known:
+        checked = None if name in self.complete else self.checks.get(name, [])
+        unsure, absent = self.unsure.get(name, []), self.absent.get(name, [])
+        return Known(checked, unsure, absent, self.picked.get(name, []))
 
 
 @dataclass
 class Tags(Reading):
     tags: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def names(self) -> Collection[str]:
+        return self.tags
 
 
 def unused_answers(answers: Answers, readings: Sequence[Reading]) -> list[str]:

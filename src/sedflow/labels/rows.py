@@ -9,11 +9,11 @@ from sedflow.core.events import Event
 from sedflow.labels.kinds import EVENTS
 from sedflow.labels.layout import TIMES, TableLayout
 from sedflow.labels.table import TextRow, TextTable
-from sedflow.labels.values import MISSING, Verdict, base_name, number
+from sedflow.labels.values import MISSING, Verdict, base_name, number, span_mark
 
 MAX_TIME_S = 1_000_000  # over 11 days
-# Labels that name no class. BirdNET writes the first for a recording without detections.
-PLACEHOLDERS: dict[str, Verdict] = {"nocall": "no", "[unsure]": "unsure"}
+# A label that names no class. BirdNET writes it for a recording without detections.
+PLACEHOLDERS: dict[str, Verdict] = {"nocall": "no"}
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -45,7 +45,9 @@ class EventRows:
                 f"{len(row.cells)} cells for {len(self.table.header)} columns. "
                 "Put quotes around a cell that holds the separator."
             )
-        onset, offset = self._times(row)
+        # A mark without times is about the whole recording.
+        is_whole = not self.has_times(row) and span_mark(self.text(row, "label"))
+        onset, offset = (0.0, float(MAX_TIME_S)) if is_whole else self._times(row)
         confidence = number(text) if (text := self.text(row, "confidence")) else None
         spans = []
         for label, verdict in self.layout.labels(row):

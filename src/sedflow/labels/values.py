@@ -33,6 +33,7 @@ _QUANTITY = re.compile(r"[-+]?(inf|[\d.,]+ ?(m?s|k?hz|db|k?m))|\d{4}-\d\d-\d\d.*
 _FILE = re.compile(
     r"\.(txt|csv|tsv|json|xml|mat|npy|png|jpe?g|eaf|mp4|mov|avi|mkv|w4v|cbin)$", re.I
 )
+_SPAN_MARK = re.compile(r"\[\s*(checked|unsure)\b[\s:]*(.*?)\s*\]", re.I)
 _ABSOLUTE = re.compile(r"[/\\~]|[a-z]:[/\\]|\w+://", re.I)
 
 
@@ -89,6 +90,12 @@ def folded(text: str) -> str:
     """`NOT_PRESENT` and `not present` both become `notpresent`, and `1.0` becomes `1`."""
     text = text.casefold().replace(" ", "").replace("_", "").replace("-", "", text[:1] != "-")
     return text[0] if text[1:] in (".0", ",0") else text
+
+
+def span_mark(label: str) -> tuple[str, str] | None:
+    """`[checked owl]` gives ("checked", "owl"), and `[unsure]` gives ("unsure", "")."""
+    match = _SPAN_MARK.fullmatch(label) if label[:1] == "[" else None
+    return match and (match[1].lower(), match[2])
 
 
 def verdict(text: str) -> Verdict | None:

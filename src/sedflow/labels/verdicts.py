@@ -19,7 +19,16 @@ from sedflow.labels.headings import (
     VERDICT_WORDS,
     plain,
 )
-from sedflow.labels.values import ABSENCES, REJECTIONS, Verdict, folded, is_number, number, verdict
+from sedflow.labels.values import (
+    ABSENCES,
+    REJECTIONS,
+    Verdict,
+    folded,
+    is_number,
+    number,
+    span_mark,
+    verdict,
+)
 
 MOST_VERDICTS = 5  # a column with more different values holds something else
 _TICKS = ("x", "✓", "✔")
@@ -31,8 +40,13 @@ class VerdictColumn(NamedTuple):
     otherwise: Verdict  # of a cell without one
 
 
-def verdict_columns(columns: Columns, answers: Answers, detections: bool) -> list[VerdictColumn]:
-    """Those that are understood. Any other that might reject a row is asked about."""
+def verdict_columns(
+    columns: Columns, answers: Answers, detections: bool
+) -> tuple[list[VerdictColumn], bool]:
+    """Those that are understood, and whether they make the table a review of some detections.
+
+    Any other column that might reject a row is asked about.
+    """
     found = []
     if marks := columns.taken.get("present"):
         found.append(VerdictColumn(marks, _meanings(marks, columns), "unsure"))
@@ -52,9 +66,11 @@ def verdict_columns(columns: Columns, answers: Answers, detections: bool) -> lis
         meanings = {text: special.get(folded(text), "yes") for text in label.values}
         found.append(VerdictColumn(label, meanings, "unsure"))
     if detections:
-        return found
+        return found, False
     reviews = [each for each in found if _is_review(each, columns)]
-    if reviews and not answers.complete:
+    is_review = bool(reviews) and not answers.complete
+    has_checks = label is not None and any(map(is_check, label.values))
+    if is_review and answers.use == "scoring" and not has_checks:
         column = reviews[0].column
         ignore = f" If it means something else, give {option('ignore-column', column.heading)}."
         raise columns.question(
@@ -62,11 +78,22 @@ def verdict_columns(columns: Columns, answers: Answers, detections: bool) -> lis
             "detector missed. If the accepted rows are all the events in these recordings, give "
             f"`--complete`.{'' if column is label else ignore}"
         )
+    is_settled = reviews or has_checks or answers.complete
+    if answers.use == "training" and not is_settled and is_sedflow_output(columns):
+        raise columns.question(
+            "these are sedflow's detections, which lack the events that it missed. If you have "
+            "corrected them, give them with `--partial`. Where you have also added all that was "
+            "missed, add rows labelled `[checked]` or, if that is everywhere, give `--complete`."
+        )
     # A person's verdict outweighs the detector's score.
     is_judged = bool(reviews) or (label is not None and label.name == MANUAL_ID)
     if is_judged and answers.min_confidence is None:
-        return found
-    return found + _scores(columns, answers)
+        return found, is_review
+    return found + _scores(columns, answers), is_review
+
+
+def is_check(label: str) -> bool:
+    return (span_mark(label) or ("",))[0] == "checked"
 
 
 def _understood(
@@ -141,7 +168,7 @@ def _is_review(verdicts: VerdictColumn, columns: Columns) -> bool:
     if column.name == MANUAL_ID:
         return "" in texts
     if REVIEW.fullmatch(column.name):
-        return said != {"yes"} or "confidence" in columns.taken
+        return column.name == "verdict" or said != {"yes"} or "confidence" in columns.taken
     is_judged = REJECTION.fullmatch(column.name) or STATUS.fullmatch(column.name)
     return bool(is_judged) and "confidence" in columns.taken
 

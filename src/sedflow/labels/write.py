@@ -1,37 +1,47 @@
 """Events as a DCASE table, Raven selection tables or Audacity label tracks."""
 
+import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
+from sedflow.core.clock import later
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event, EventTable
 from sedflow.io.files import write_text
 from sedflow.io.folders import AUDIO_SUFFIX
+from sedflow.io.sources import Source
 from sedflow.io.tsv import format_tsv, quote, unguard
 
 Format = Literal["dcase", "raven", "audacity"]
 FORMATS: tuple[Format, ...] = get_args(Format)
+Sources = Mapping[str, Source]
+NO_SOURCES: Sources = {}
 
 # With our name in them, these never replace labels that a user keeps beside the audio.
 _SUFFIXES = {"raven": ".sedflow.selections.txt", "audacity": ".sedflow.txt"}
 _RAVEN_HEADER = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
     *("Low Freq (Hz)", "High Freq (Hz)", "Begin File", "Annotation", "Confidence"),
+    *("Begin Path", "File Offset (s)"),
 )
 
 
 def write_events(
-    table: EventTable, path: Path | None, format: Format = "dcase", high_hz: float = 8000
+    table: EventTable,
+    path: Path | None,
+    format: Format = "dcase",
+    high_hz: float = 8000,
+    sources: Sources = NO_SOURCES,
 ) -> None:
     """Write to `path`, or to standard output, replacing what is there.
 
-    Raven's boxes reach from 0 Hz up to `high_hz`.
+    Raven's boxes reach from 0 Hz up to `high_hz`, or to half of a recording's sample rate.
     """
     for file, names in output_files(list(table), path, format).items():
-        _emit(file, format_events({name: table[name] for name in names}, format, high_hz))
+        _emit(file, format_events({name: table[name] for name in names}, format, high_hz, sources))
 
 
 def output_files(
@@ -40,11 +50,13 @@ def output_files(
     """The recordings whose events go in each file. None is standard output.
 
     Raven and Audacity get a file per recording in the folder `path`. A single recording goes
-    to that very file, if `path` has a suffix or is a file already.
+    to that very file, if `path` has a suffix or is a file already. So do all of Raven's, if
+    that suffix is `.txt`.
     """
     _check_destination(len(names), path, format)
     is_file = path is None or path.is_file() or (bool(path.suffix) and not path.is_dir())
-    if format == "dcase" or (len(names) == 1 and is_file):
+    is_ravens = format == "raven" and (not path or path.is_file() or path.suffix.lower() == ".txt")
+    if format == "dcase" or (is_file and (len(names) == 1 or is_ravens)):
         return {path: list(names)}
     stems = Counter(AUDIO_SUFFIX.sub("", name).casefold() for name in names)
     files: dict[Path | None, list[str]] = {}
@@ -58,18 +70,24 @@ def output_files(
     return files
 
 
-def format_events(table: EventTable, format: Format, high_hz: float) -> str:
-    """The text of one file. For Raven and Audacity, `table` holds one recording."""
-    if format == "dcase":
-        return _dcase(table)
-    ((name, events),) = table.items()
-    return _raven(name, events, high_hz) if format == "raven" else _audacity(events)
+def format_events(table: EventTable, format: Format, high_hz: float, sources: Sources) -> str:
+    """The text of one file. For Audacity, `table` holds one recording."""
+    if format == "audacity":
+        return _audacity(*table.values())
+    return _dcase(table, sources) if format == "dcase" else _raven(table, high_hz, sources)
+
+
+def format_verdicts(events: Iterable[tuple[str, Event]]) -> str:
+    """Each event with its recording's name, and an empty cell for a person's verdict."""
+    header = ["filename", "onset", "offset", "event_label", "confidence", "verdict"]
+    rows = ((name, *_times(each), each.label, _confidence(each), None) for name, each in events)
+    return format_tsv(header, rows)
 
 
 def _check_destination(recordings: int, path: Path | None, format: Format) -> None:
     if format == "dcase" and path is not None and path.is_dir():
         raise UserError(f"{path} is a folder. A DCASE table is one file: name that with -o.")
-    if format != "dcase" and recordings > 1 and (path is None or path.is_file()):
+    if format == "audacity" and recordings > 1 and (path is None or path.is_file()):
         raise UserError(f"The {format} format has a file per recording. Name a folder with -o.")
 
 
@@ -83,25 +101,46 @@ def _emit(path: Path | None, text: str) -> None:
         raise UserError(f"{path}: cannot be written: {error.strerror}.") from error
 
 
-def _dcase(table: EventTable) -> str:
+def _dcase(table: EventTable, sources: Sources) -> str:
     header = ["filename", "onset", "offset", "event_label"]
-    if any(event.confidence is not None for events in table.values() for event in events):
+    if any(source.start for source in sources.values()):
+        header += ["confidence", "time"]
+    elif any(event.confidence is not None for events in table.values() for event in events):
         header.append("confidence")
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for name, events in table.items():
+            start = sources[name].start if sources else None
+            for event in events:
+                time = start and later(start, event.onset).isoformat(timespec="milliseconds")
+                yield name, *_times(event), event.label, _confidence(event), time
+            if not events:
+                yield name, *[None] * 5
+
+    return format_tsv(header, (row[: len(header)] for row in rows()))
+
+
+def _raven(table: EventTable, high_hz: float, sources: Sources) -> str:
+    """Raven opens the files that the rows name as one sequence, through which the times run on."""
     rows: list[tuple[object, ...]] = []
+    elapsed_s = 0.0
     for name, events in table.items():
-        rows += [(name, *_times(event), event.label, _confidence(event)) for event in events]
-        if not events:
-            rows.append((name, None, None, None, None))
-    return format_tsv(header, (row[: len(header)] for row in rows))
-
-
-def _raven(name: str, events: list[Event], high_hz: float) -> str:
-    fixed = (0.0, float(high_hz), PurePosixPath(name).name)
-    rows = (
-        (selection, "Spectrogram 1", 1, *_times(event), *fixed, event.label, _confidence(event))
-        for selection, event in enumerate(events, 1)
-    )
+        source = sources.get(name)
+        top_hz = min(high_hz, source.sample_rate_hz / 2) if source else high_hz
+        for event in events:
+            rows.append(
+                (
+                    *(len(rows) + 1, "Spectrogram 1", 1, *_times(event, elapsed_s)),
+                    *(0.0, float(top_hz), PurePosixPath(name).name, event.label),
+                    *(_confidence(event), _path(source) if source else name, _times(event)[0]),
+                )
+            )
+        elapsed_s += source.duration_s if source and events else 0
     return format_tsv(_RAVEN_HEADER, rows)
+
+
+def _path(source: Source) -> str:
+    return os.fsencode(source.path).decode(errors="backslashreplace")  # tables are UTF-8
 
 
 def _audacity(events: list[Event]) -> str:
@@ -111,9 +150,9 @@ def _audacity(events: list[Event]) -> str:
     return "".join(f"{onset}\t{offset}\t{label}\n" for (onset, offset), label in rows)
 
 
-def _times(event: Event) -> tuple[str, str]:
+def _times(event: Event, after_s: float = 0.0) -> tuple[str, str]:
     # Six places, so that no reader can take the fraction for thousands.
-    return f"{event.onset:.6f}", f"{event.offset:.6f}"
+    return f"{after_s + event.onset:.6f}", f"{after_s + event.offset:.6f}"
 
 
 def _confidence(event: Event) -> str | None:

@@ -28,7 +28,8 @@ def _commonest(data: Data) -> np.ndarray:
     """Marks as many of the commonest classes as give the best segment F1 in training."""
     classes = data.manifest.classes
     active, segments = np.zeros(len(classes)), 0
-    for recording in data.recordings:
+    checked = [each for each in data.recordings if data.manifest.knowledge(each.name).is_scored]
+    for recording in checked or data.recordings:
         count = int(np.ceil(recording.duration_s))
         widened = [
             event._replace(onset=np.floor(event.onset), offset=np.ceil(event.offset))

@@ -11,7 +11,7 @@ from sedflow.features.filters import slaney_filters
 from sedflow.features.settings import MelFeatures
 
 # Each hop, and the shortest typical event that it suits.
-HOPS_S = {0.02: 2.0, 0.01: 0.1, 0.005: 0.03, 0.0025: 0.0}
+HOPS_S = {0.04: 2.0, 0.02: 2.0, 0.01: 0.1, 0.005: 0.03, 0.0025: 0.0}
 HOPS_IN_SHORTEST_CLASS = 4  # so that the class fills at least one frame of scores
 HOPS_IN_COLLAR = 2
 HOPS_IN_FRAME = 2.3  # at 22.05 and 44.1 kHz, a frame then just fits an FFT

@@ -76,7 +76,7 @@ class BaselineCrnnTask(MeanTeacherTask[BaselineCrnn]):
         counts = np.zeros((3, self.classes))
         for batch in Windows(held_out, STRONG, self.frames, self.pooling).in_order(8):
             scores = learner.networks[0].predict_on_batch([batch["features"], batch["weights"]])
-            found = (scores["frames"] > 0.5) * batch["weights"]
+            found = (scores["frames"] > 0.5) * batch["weights"] * (batch.get("certainty", 1) == 1)
             for row, column in np.ndindex(len(found), self.classes):
                 true = (
                     runs(batch["frames"][row, :, column] * batch["weights"][row, :, 0] > 0) * hop_s

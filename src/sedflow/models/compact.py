@@ -1,5 +1,6 @@
 """The network of the `default` system: a small CRNN that also marks onsets and offsets."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt
@@ -14,6 +15,7 @@ from sedflow.training.task import Task
 POOLING = 4  # input frames to one output frame
 # Outputs start near 0, as most frames are, so that the first steps can learn something else.
 SCORE_BIAS, EDGE_BIAS = -3.0, -4.0
+CONTINUED_SHARE = 0.2  # of the steps, for a training that starts from a detector
 
 
 class Compact(Recipe):
@@ -25,6 +27,7 @@ class Compact(Recipe):
 
     seconds_a_frame = 1.1e-5
     most_threads = 4
+    can_continue = True
 
     def require_features(self, features: Features) -> None:
         super().require_features(features)
@@ -34,6 +37,15 @@ class Compact(Recipe):
     def adapted(self, features: Features, manifest: Manifest) -> Self:
         chosen = features.in_decibels if self.relative_levels is None else self.relative_levels
         return super().adapted(features, manifest).model_copy(update={"relative_levels": chosen})
+
+    def continuing(self, earlier: dict[str, Any]) -> Self | None:
+        shape = self.model_dump(
+            mode="json", include={"kind", "filters", "cells", "relative_levels"}
+        )
+        if any(earlier.get(key) != value for key, value in shape.items()):
+            return None
+        steps = math.ceil(CONTINUED_SHARE * (self.epoch_steps or 1))
+        return self.model_copy(update={"epoch_steps": steps})
 
     def task(self, data: Data, seed: int) -> Task:
         return CompactTask(self, data, seed, self.window, POOLING)

@@ -74,7 +74,9 @@ class FrameMlpTask(Task[FrameMlp]):
 
         def loss(batch: dict[str, Tensor], training: bool, network: Any) -> Tensor:
             scores = network([batch["features"]], training=training)["frames"]
-            errors = ops.binary_crossentropy(batch["frames"], scores[:, self.model.side_frames])
+            errors = ops.binary_crossentropy(
+                batch["frames"], scores[:, self.model.side_frames] * batch["certainty"]
+            )
             return weighted_mean(errors, batch["weights"])
 
         return Learner(loss, self.network())
@@ -92,7 +94,7 @@ class FrameMlpTask(Task[FrameMlp]):
         names, count = data.names(STRONG), BUFFER_STEPS * self.model.batch_frames
         lengths = np.array([len(data.store[name]) for name in names])
         around = np.arange(-self.model.side_frames, self.model.side_frames + 1)
-        features, labels = [], []
+        features, labels, certainties = [], [], []
         shares = random.multinomial(count, lengths / lengths.sum())
         for number in np.flatnonzero(shares):
             name, length = names[number], lengths[number]
@@ -100,9 +102,11 @@ class FrameMlpTask(Task[FrameMlp]):
             roll = data.store.grid.roll(data.manifest.events[name], data.manifest.classes, length)
             features.append(data.store[name].take(rows[:, None] + around, axis=0, mode="clip"))
             labels.append(roll[rows])
+            certainties.append(data.certainty(name)[rows])
         order = random.permutation(count)
         return {
             "features": np.concatenate(features)[order],
             "frames": np.concatenate(labels)[order].astype(np.float32),
+            "certainty": np.concatenate(certainties)[order],
             "weights": np.ones((count, 1), np.float32),
         }

@@ -85,17 +85,19 @@ class Gmm(Fitted):
 
 
 def _frames_by_side(data: Data) -> Iterator[tuple[int, int, np.ndarray]]:
-    """For each class, its own frames (side 0) and the other frames of its recordings (side 1)."""
+    """For each class, its own frames (side 0) and those known to lack it (side 1)."""
     classes = data.manifest.classes
     rolls = {
         name: data.store.grid.roll(data.manifest.events[name], classes, len(data.store[name]))
         for name in data.names(STRONG)
     }
+    known = {name: data.certainty(name) == 1 for name in rolls}
     for column in range(len(classes)):
         present = {name: roll[:, column] for name, roll in rolls.items() if roll[:, column].any()}
-        absent = {name: ~active for name, active in present.items()}
+        everywhere = {name: ~rolls[name][:, column] & known[name][:, column] for name in rolls}
+        absent = {name: everywhere[name] for name in present}
         if not any(inactive.any() for inactive in absent.values()):
-            absent = {name: ~roll[:, column] for name, roll in rolls.items()}
+            absent = everywhere
         for side, masks in enumerate((present, absent)):
             count = sum(int(mask.sum()) for mask in masks.values())
             if count >= 2:

@@ -4,6 +4,7 @@ The compact network and a user's own network share this recipe.
 """
 
 import math
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from sedflow.training.degrade import degrade
 from sedflow.training.mixed import MixedTask
 from sedflow.training.settings import Cost, NoPatience, Trained, WindowFrames, require_decibels
 from sedflow.training.task import Batch
-from sedflow.training.windows import stack
+from sedflow.training.windows import Windows, stack
 
 WINDOWS_FRAMES = (32, 64, 128, 256, 512, 1024)
 USUAL_WINDOW_FRAMES = 512
@@ -55,7 +56,12 @@ class Recipe(Trained):
     def adapted(self, features: Features, manifest: Manifest) -> Self:
         if manifest.part(UNLABELLED):
             require_decibels(features, "the mean teacher's noise", "leave out the unlabelled audio")
-        durations_s = [each.duration_s for each in manifest.part(*TRAINING_PARTS)]
+        # Excerpts of what nobody labelled only accompany the labelled ones, and add no steps.
+        durations_s = [
+            each.duration_s
+            for each in manifest.part(*TRAINING_PARTS)
+            if each.part != UNLABELLED or each.start_s is None
+        ]
         frames_in = features.grid.frames_in
         # Room for the longest class, but no more than the recordings hold.
         wanted = max(USUAL_WINDOW_FRAMES, frames_in(max(manifest.class_lengths_s)))
@@ -80,7 +86,7 @@ class Recipe(Trained):
 
 def _present_weight(manifest: Manifest) -> float:
     """The rarer the classes are, the more the frames count in which they are present."""
-    strong = manifest.part(STRONG)
+    strong = manifest.scored(STRONG)
     present_s = sum(e.offset - e.onset for each in strong for e in manifest.events[each.name])
     possible_s = sum(each.duration_s for each in strong) * len(manifest.classes)
     wanted = 0.5 * math.sqrt(possible_s / max(present_s, 1e-3))
@@ -137,6 +143,23 @@ class RecipeTask(MixedTask[AnyRecipe]):
         )
         return keras.optimizers.AdamW(schedule, WEIGHT_DECAY, epsilon=1e-8, global_clipnorm=1.0)
 
+    def held_out_scores(self, network: Any) -> dict[str, float]:
+        if not self.watched:
+            return {}
+        batch = self._watched_batch
+        scores = network.predict_on_batch(
+            [batch["features"], batch["weights"]][: len(network.inputs)]
+        )
+        known = batch["weights"] * (batch.get("certainty", 1) == 1)
+        true, found = batch["frames"] * known, (scores["frames"] > 0.5) * known
+        return {"held_out_f1": float(2 * (true * found).sum() / max((true + found).sum(), 1))}
+
+    @cached_property
+    def _watched_batch(self) -> Batch:
+        assert self.watched
+        windows, random = Windows(self.watched, STRONG, self.frames, self.pooling), self.random()
+        return stack([windows.anywhere(random) for _ in range(2 * self.sizes[STRONG] or 1)])
+
     def examples(self, part: str, random: np.random.Generator, step: int) -> Batch:
         examples = [self._example(part, random) for _ in range(self.sizes[part])]
         if not self.model.augment:
@@ -161,4 +184,12 @@ class RecipeTask(MixedTask[AnyRecipe]):
         events = self.events_by_class[random.integers(len(self.events_by_class))]
         number, onset, offset = events[random.integers(len(events))]
         time_s = random.choice([onset, offset, random.uniform(onset, offset)])
-        return windows.around(number, self.data.store.grid.frame_at(time_s), random, stretch)
+        frame = self.data.store.grid.frame_at(time_s)
+        if self.model.augment and self.data.manifest.knowledge(windows.names[number]).is_clip:
+            # It is set into other audio, as it will be met in a recording.
+            clip, around = (
+                windows.set_in_silence(number, frame, random, stretch),
+                windows.anywhere(random),
+            )
+            return overlay(clip, around, random.uniform(-GAIN_DB, GAIN_DB))
+        return windows.around(number, frame, random, stretch)

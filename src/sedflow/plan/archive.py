@@ -3,13 +3,16 @@
 from pathlib import Path
 
 from sedflow.config.schema import Archive
+from sedflow.core.candidates import check_threshold
 from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
 from sedflow.engine.jobs import Identified, Inside, Job
 from sedflow.engine.publishing import checksums
+from sedflow.inference.loading import read_description
 from sedflow.io.folders import find_recordings, is_hidden
 from sedflow.io.memo import stamp
 from sedflow.plan.shards import in_shards
+from sedflow.reporting.settings import Survey
 
 BYTES_PER_MINUTE_OF_WORK = 2e6  # an hour of compressed audio may be only 30 MB
 ANY_FEATURES = "sedflow.features.settings.Features"
@@ -21,6 +24,8 @@ def check_archive(name: str, archive: Archive, is_trained_here: bool) -> None:
             f"Archive {name}: there is no detector at {archive.detector}. Name a detector's "
             "folder, or one that this study trains, such as results/main/detectors/default."
         )
+    if not is_trained_here:
+        check_threshold(archive.threshold, read_description(archive.detector).classes)
     if not archive.audio.is_dir():
         raise UserError(f"Archive {name}: there is no folder with audio at {archive.audio}.")
 
@@ -40,7 +45,6 @@ def archive_job(name: str, archive: Archive, trained: Inside | None = None) -> J
         arguments = {
             "detector": detector,
             "recordings": Identified(recordings, {"audio": digest_of(stamps)}),
-            "threshold": archive.threshold,
         }
         size = sum(each.size for each in stamps.values() if each)
         shards.append(
@@ -54,8 +58,14 @@ def archive_job(name: str, archive: Archive, trained: Inside | None = None) -> J
                 minutes=round(10 + size / BYTES_PER_MINUTE_OF_WORK),
             )
         )
-    gathered = {"shards": shards, "format": archive.format, "passed_over": _named(others, archive)}
-    return Job("collect", f"collect the events of {name}", gathered, memory_mb=4000)
+    gathered = {
+        "name": name,
+        "shards": shards,
+        "audio": archive.audio.absolute(),
+        "survey": Survey(**archive.model_dump(include=set(Survey.model_fields))),
+        "passed_over": _named(others, archive),
+    }
+    return Job("collect", f"collect and count the events of {name}", gathered, memory_mb=4000)
 
 
 def _named(others: list[Path], archive: Archive) -> list[str]:

@@ -1,7 +1,9 @@
 """One indexed dataset: its feature jobs, and views of it that are identified by content."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from statistics import median
 
 from pydantic import ValidationError
@@ -9,6 +11,7 @@ from pydantic import ValidationError
 from sedflow.config.schema import Dataset, Experiment
 from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
+from sedflow.datasets.index import fingerprint
 from sedflow.datasets.manifest import TRAINING_PARTS, Manifest
 from sedflow.datasets.settings import Folder, Soundscapes
 from sedflow.engine.jobs import Identified, Job
@@ -27,6 +30,11 @@ def manifest_job(settings: Dataset) -> Job:
 def by_content(features: Features) -> Identified:
     """Make features a job's argument, whose digest doesn't depend on where an encoder lies."""
     return Identified(features, features.without_paths())
+
+
+def by_files(path: Path) -> Identified:
+    """The same for a user's file or folder."""
+    return Identified(path, {"files": fingerprint(path)})
 
 
 class DatasetPlan:
@@ -57,9 +65,10 @@ class DatasetPlan:
         for part in (*TRAINING_PARTS, *self.test_sets):
             recordings = manifest.part(part)
             labels = [(manifest.events.get(r.name), manifest.tags.get(r.name)) for r in recordings]
+            known = [asdict(manifest.known[r.name]) for r in recordings if r.name in manifest.known]
             content["audio"][part] = digest_of([(r.name, r.checksum) for r in recordings])
             content["folds"][part] = digest_of([(r.fold, r.group) for r in recordings])
-            content["labels"][part] = digest_of(labels)
+            content["labels"][part] = digest_of([labels, known])
         return content
 
     @cached_property
@@ -113,17 +122,17 @@ class DatasetPlan:
         for number, names in in_shards(recordings, self.settings.shards).items():
             shard = [recordings[name] for name in names]
             audio = {"audio": digest_of([(each.name, each.checksum) for each in shard])}
-            paths = {each.name: each.path for each in shard}
+            sources = {each.name: each.audio for each in shard}
             memory_mb, minutes = features.cost([each.duration_s for each in shard])
             seconds = sum(each.duration_s for each in shard)
             jobs.append(
                 Job(
                     "features",
                     f"compute features for {user} ({self.name}, {part}, shard {number})",
-                    {"recordings": Identified(paths, audio), "settings": by_content(features)},
+                    {"recordings": Identified(sources, audio), "settings": by_content(features)},
                     # The jobs before the manifest hold the audio that was fetched or generated.
                     after={"manifest": self.job, "audio": self.job.upstream},
-                    watched=[*paths.values(), *features.files],
+                    watched=[*dict.fromkeys(each.path for each in shard), *features.files],
                     memory_mb=round(memory_mb),
                     minutes=round(minutes),
                     disk_mb=features.grid.frames_in(seconds) * features.width * 4 / 1e6,

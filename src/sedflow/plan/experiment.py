@@ -1,6 +1,7 @@
 """The jobs that score an experiment's runs, and make its tables and its report."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 from sedflow.config.mistakes import unknown
@@ -8,11 +9,15 @@ from sedflow.config.presets import departures
 from sedflow.config.schema import Experiment, Study
 from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import STRONG
+from sedflow.datasets.seen import Seen
 from sedflow.engine.jobs import Identified, Inside, Job, ancestry, unfinished
-from sedflow.plan.dataset import DatasetPlan
+from sedflow.plan.archive import ANY_FEATURES
+from sedflow.plan.dataset import DatasetPlan, by_files
 from sedflow.plan.system import SystemPlan, sedflow_version
 from sedflow.plan.training import TrainingPlan
-from sedflow.reporting.settings import CROSS_VALIDATION, Run, Wanted
+from sedflow.reporting.settings import CROSS_VALIDATION, MISSED, Run, Wanted
+
+TABLE_FILES = ("scores.tsv", "seeds.tsv", "thresholds.tsv", "summary.txt", "tables")
 
 
 class Planned(NamedTuple):
@@ -42,15 +47,18 @@ class ExperimentPlan:
         experiment = self.experiment
         wanted = [Wanted(system, None, False) for system in experiment.systems]
         runs = self._runs(wanted + [w for t in experiment.tables.values() for w in t.wanted()])
-        outcomes = self._outcomes(runs)
+        outcomes = self._outcomes(runs | self._outside_runs())
         tables = self._tables(self.name, list(experiment.tables), outcomes)
         files = _table_files(tables)
         for folder, (dataset, system) in detector_folders(experiment).items():
             assembled = self._system(dataset, system, experiment.seeds[0]).detector()
             files[folder] = assembled / "detector"
+            files[f"{folder}/scores.json"] = tables / f"detectors/{system}/{dataset}.json"
             files[f"networks/{_folder(experiment, dataset, system)}"] = assembled / "networks"
         detectors = [files[folder].job for folder in detector_folders(experiment)]
-        files["report.html"] = self._report(tables, outcomes, detectors) / "report.html"
+        report = self._report(tables, outcomes, detectors)
+        files["report.html"] = report / "report.html"
+        files |= {MISSED: report / MISSED} if self._out_of_fold() else {}
         if experiment.systems:
             files["events"] = self._events(runs) / "events"
         return files
@@ -73,9 +81,33 @@ class ExperimentPlan:
                     runs[run] = Planned(system.decoded(part, stop), system.trained(part, stop))
         return runs
 
+    def _outside_runs(self) -> dict[Run, Planned]:
+        runs = {}
+        rows = {"detector": self.experiment.detectors, "estimate": self.experiment.estimates}
+        for (kind, paths), data in product(rows.items(), self.datasets.values()):
+            for (name, path), part in product(paths.items(), self._parts(data, None)):
+                where = f"({data.name}, {CROSS_VALIDATION if part == STRONG else part})"
+                arguments = {kind: by_files(path), "manifest": data.view([], [part]), "part": part}
+                if kind == "detector":
+                    Seen(path)  # refuses one that can't say what it was trained on
+                    audio, minutes = {"audio": data.job.upstream}, data.minutes([part], 5)
+                    title, uses = f"run {name} {where}", [ANY_FEATURES]
+                    job = Job("apply_detector", title, arguments, audio, uses=uses, minutes=minutes)
+                else:
+                    job = Job("import_estimate", f"read {name} {where}", arguments)
+                run = Run(dataset=data.name, system=name, seed=self.experiment.seeds[0], part=part)
+                runs[run] = Planned(job, [])
+        return runs
+
+    def _out_of_fold(self) -> dict[str, Job]:
+        """The first system's cross-validated events, by dataset."""
+        first, seed = self.experiment.systems[:1], self.experiment.seeds[0]
+        jobs = {d: self._system(d, s, seed).out_of_fold() for d in self.datasets for s in first}
+        return {dataset: job for dataset, job in jobs.items() if job}
+
     def _parts(self, data: DatasetPlan, asked: str | None) -> list[str]:
         if asked is None:
-            return data.test_sets or [STRONG]
+            return data.test_sets or [STRONG] * bool(data.folds)
         if asked in data.test_sets or (asked == STRONG and data.folds):
             return [asked]
         known = [*data.test_sets, *[CROSS_VALIDATION] * bool(data.folds)]
@@ -120,6 +152,7 @@ class ExperimentPlan:
             "outcomes": outcomes,
             "manifests": self.manifests,
             "notes": self.notes,
+            "detectors": list(detector_folders(self.experiment).values()),
         }
         return Job("tables", f"make the tables of {target}", arguments)
 
@@ -142,6 +175,7 @@ class ExperimentPlan:
             "manifests": self.manifests,
             "notes": self.notes,
             "settings": settings,
+            "out_of_fold": self._out_of_fold(),
             "jobs": Identified(jobs, None),
         }
         title = f"make the report of {self.name}"
@@ -172,4 +206,4 @@ def _folder(experiment: Experiment, dataset: str, system: str) -> str:
 
 
 def _table_files(tables: Job) -> dict[str, Inside]:
-    return {name: tables / name for name in ("scores.tsv", "summary.txt", "tables")}
+    return {name: tables / name for name in TABLE_FILES}

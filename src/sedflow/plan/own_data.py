@@ -20,6 +20,7 @@ def manifest_job(settings: Folder | Soundscapes) -> Job:
         "settings": settings.model_dump(mode="json", exclude={"shards"}),
         "audio": [fingerprint(folder, list_audio(folder)) for folder in folders],
         "labels": [fingerprint(table) for table in settings.tables],
+        "start_from": settings.start_from and fingerprint(settings.start_from),
         "other_files": digest_of([passed_over(folder) for folder in folders]),
     }
     return indexing_job(

@@ -38,4 +38,5 @@ def _parts(settings: Dataset) -> list[str]:
         return [STRONG, TAGGED, UNLABELLED, "validation", "public"]
     parts = (STRONG, TAGGED, UNLABELLED, TEST)
     keys = ("labels", "tags", UNLABELLED, "test_audio") if isinstance(settings, Folder) else parts
-    return [part for part, key in zip(parts, keys, strict=True) if getattr(settings, key)]
+    found = [part for part, key in zip(parts, keys, strict=True) if getattr(settings, key)]
+    return found if STRONG in found or TAGGED in found else [STRONG, *found]

@@ -49,6 +49,10 @@ class SystemPlan:
         title = f"decode {self.name} {self._where(part, stop_on_test_fold)}"
         return Job("decode", title, arguments, minutes=self.data.minutes([part], 200))
 
+    def out_of_fold(self) -> Job | None:
+        """Its cross-validated events, if they cost no more training than the rest does."""
+        return self.decoded(STRONG) if self._tuning() else None
+
     def detector(self) -> Job:
         manifest = self.data.view([], labelled=TRAINING_PARTS)
         first = self.members[0]
@@ -71,6 +75,7 @@ class SystemPlan:
             "activity": self._activity,
             "tuning": self._tuning(),
             "provenance": provenance,
+            "start_from": next((m.start.detector for m in self.members if m.start), None),
         }
         return Job("assemble", f"assemble {self.name} {self.trainer.where()}", arguments)
 
@@ -97,7 +102,8 @@ class SystemPlan:
     ) -> Job:
         trained = self._trained(member, part, stop_on_test_fold)
         where = self._where(STRONG if part == STRONG else None, stop_on_test_fold)
-        return Job("export", f"export {member.name} {where}", {"trained": trained})
+        arguments = {"trained": trained, "keeps_weights": member.model.can_continue}
+        return Job("export", f"export {member.name} {where}", arguments)
 
     def _scores(self, part: str, stop_on_test_fold: bool) -> Job:
         where = self._where(part, stop_on_test_fold)
@@ -143,6 +149,7 @@ class SystemPlan:
             "manifest": self.data.view([], labelled=[STRONG]),
             "scores": self._scores(STRONG, stop_on_test_fold),
             "matching": self.trainer.measure.strictest,
+            "counted": self.trainer.measure.counted,
         }
         title = f"tune {self.name} {self._where(STRONG, stop_on_test_fold)}"
         minutes = self.data.minutes([STRONG], 10)

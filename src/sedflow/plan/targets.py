@@ -5,6 +5,7 @@ from itertools import count
 
 from sedflow.config.mistakes import unknown
 from sedflow.config.schema import Study
+from sedflow.core.candidates import check_threshold
 from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
 from sedflow.core.places import RESULTS
@@ -64,6 +65,10 @@ class Targets:
         # The experiment is published too, so that the folder that the archive names is current.
         earlier = self.plan(experiment) if experiment else []
         trained = earlier[0].arguments["sources"][folder] if earlier else None
+        if experiment:
+            dataset, _ = detector_folders(self.study.experiments[experiment])[folder]
+            classes = self._dataset(dataset).manifest.classes
+            check_threshold(self.study.archives[name].threshold, classes)
         collected = archive_job(name, self.study.archives[name], trained)
         published = _publish(name, {"": collected / "published"})
         arguments, after = {"collected": collected}, {"published": [published, *earlier]}

@@ -3,21 +3,30 @@
 import json
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sedflow.config.presets import mono_overrides, system_names
 from sedflow.config.schema import Experiment, Resources, System
 from sedflow.core.errors import UserError
 from sedflow.datasets.manifest import STRONG
+from sedflow.datasets.settings import Folder
 from sedflow.datasets.splits import Split
 from sedflow.engine.jobs import Identified, Job
 from sedflow.features.settings import Features
+from sedflow.inference.loading import read_description
 from sedflow.models import Model
 from sedflow.models.auto_features import auto_features
-from sedflow.plan.dataset import DatasetPlan
+from sedflow.plan.dataset import DatasetPlan, by_files
 
 START_MB, START_MINUTES = 2000, 10  # what any training job needs, before its model's own cost
 THREADS_BESIDE_A_GPU = 2
+
+
+class Start(NamedTuple):
+    """The detector that a training starts from, and the number of its member."""
+
+    detector: Identified
+    member: int
 
 
 @dataclass(frozen=True)
@@ -25,11 +34,14 @@ class MemberPlan:
     name: str
     features: Features
     model: Model
+    start: Start | None = None
 
 
 def members_of(name: str, system: System, trainer: "TrainingPlan") -> list[MemberPlan]:
     """With everything filled in that the settings leave to the data."""
     data = trainer.data
+    if continued := _continued(name, system, data):
+        return [continued]
     features = system.features or auto_features(data.manifest, trainer.measure.strictest)
     features = data.at_own_rate(features, name)
     if features.binaural:
@@ -47,6 +59,25 @@ def members_of(name: str, system: System, trainer: "TrainingPlan") -> list[Membe
         )
         for channel in features.channels
     ]
+
+
+def _continued(name: str, system: System, data: DatasetPlan) -> MemberPlan | None:
+    """The system keeps the earlier features, as the weights were learned on those."""
+    folder = data.settings.start_from if isinstance(data.settings, Folder) else None
+    if not (folder and system.model.can_continue) or system.per_channel:
+        return None
+    description = read_description(folder)
+    earlier = zip(description.members, description.provenance.get("models", []), strict=False)
+    for number, (member, settings) in enumerate(earlier):
+        features = system.features and data.at_own_rate(system.features, name)
+        if settings["kind"] == system.model.kind and features in (None, member.features):
+            model = system.model.adapted(member.features, data.manifest).continuing(settings)
+            if model:
+                return MemberPlan(name, member.features, model, Start(by_files(folder), number))
+    raise UserError(
+        f"System {name} can't start from {folder}, whose network or features are different. "
+        "Give it the settings that the detector was trained with, or remove `start_from`."
+    )
 
 
 def _require_stereo(name: str, data: DatasetPlan) -> None:
@@ -83,7 +114,7 @@ class TrainingPlan:
     def final(self, member: MemberPlan, how: str) -> list[Job]:
         """The jobs whose networks go into the detector."""
         if not self.data.folds:
-            if member.model.learns_from == (STRONG,):
+            if member.model.learns_from == (STRONG,) and not self.data.manifest.part(STRONG):
                 raise UserError(
                     f"System {member.name} learns only from events with times, and dataset "
                     f"{self.data.name} has only tags. Give it `labels`, or use the system default."
@@ -125,6 +156,7 @@ class TrainingPlan:
             is_refit = model.stops_early and splits[0].stop_on == "nothing"
             arguments |= {
                 "previous": earlier and self._train(replace(member, model=earlier), splits),
+                "start_from": member.start,
                 "epochs_from": self.folds(member) if is_refit else [],
                 "gpu": Identified(self._resources.gpu, None),
             }

@@ -3,13 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import Recording
-from sedflow.reporting.media import Media, make_media
+from sedflow.io import audio
+from sedflow.reporting.media import Clip, Media
 
 EXCERPTS_EACH = 3
 MAX_LANES = 8
@@ -90,6 +92,11 @@ def _varied(windows: list[Window]) -> list[Window]:
         return taken[key]
 
     return sorted(windows, key=turn)[:EXCERPTS_EACH]
+
+
+def make_media(recording: Recording, start_s: float, length_s: float) -> Media:
+    excerpt = audio.Excerpt(Path(recording.path), (recording.start_s or 0) + start_s, length_s)
+    return Clip(excerpt, recording.sample_rate_hz).embedded()
 
 
 def _excerpt(window: Window) -> Excerpt:

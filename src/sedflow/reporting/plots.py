@@ -75,21 +75,41 @@ def training(entries: list[Entry]) -> list[Plot]:
                 x = Axis.over("Epoch", (x for curve in curves for x in curve.x), least_step=1)
                 y = Axis.over("Loss", (y for curve in curves for y in curve.y))
                 plots.append(Plot(_within(entry.system, dataset, whole), x, y, curves))
-            if len(plots) == MAX_TRAINED_SYSTEMS:
+            if scores := [curve for file in fresh for curve in _column(file, "held_out_f1", 1)]:
+                y = Axis("Frame F1 on the held-out fold", _SHARES)
+                plots.append(Plot(_within(entry.system, dataset, whole), x, y, scores))
+            if len(plots) >= MAX_TRAINED_SYSTEMS:
                 return plots
     return plots
 
 
-def _losses(file: Path) -> list[Curve]:
+def by_threshold(entry: Entry) -> list[Plot]:
+    """A plot for each class, of the precision and the recall of its events."""
+    plots = []
+    for dataset, result in _first_seed(entry).items():
+        for label in filter(result.by_threshold.get, _commonest(result)):
+            rows = result.by_threshold[label]
+            x = [row.threshold for row in rows]
+            curves = [
+                Curve("Precision", 0, x, [row.precision for row in rows]),
+                Curve("Recall", 1, x, [row.recall for row in rows]),
+            ]
+            axes = Axis("Threshold", _SHARES), Axis("Share", _SHARES)
+            plots.append(Plot(_within(label, dataset, entry), *axes, curves))
+    return plots
+
+
+def _column(file: Path, column: str, colour: int) -> list[Curve]:
     with file.open(encoding="utf-8", newline="") as lines:
         rows = list(csv.DictReader(lines, delimiter="\t"))
-    epochs = [float(row["epoch"]) for row in rows]
-    curves = []
-    for colour, column in enumerate(("loss", "stop_loss")):
-        losses = [float(row.get(column) or "nan") for row in rows]
-        if any(map(math.isfinite, losses)):
-            curves.append(Curve(file.parent.name, colour, epochs, losses))
+    epochs, values = ([float(row.get(key) or "nan") for row in rows] for key in ("epoch", column))
+    return [Curve(file.parent.name, colour, epochs, values)] * any(map(math.isfinite, values))
+
+
+def _losses(file: Path) -> list[Curve]:
+    curves = _column(file, "loss", 0) + _column(file, "stop_loss", 1)
     if curves[1:]:
+        epochs = curves[0].x
         best = len(epochs) - 1 - int(np.nanargmin(curves[1].y[::-1]))  # of equals, the last
         label = f"{file.parent.name}, epoch {epochs[best]:g}"
         curves.insert(0, Curve(label, 1, [epochs[best]], [curves[1].y[best]]))

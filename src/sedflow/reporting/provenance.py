@@ -29,7 +29,7 @@ def data_sheet(manifests: dict[str, Manifest]) -> Sheet:
     lines: list[Line] = []
     for dataset, manifest in manifests.items():
         for part in (*TRAINING_PARTS, *manifest.test_sets):
-            if recordings := sorted(manifest.part(part)):
+            if recordings := sorted(manifest.part(part), key=lambda each: each.name):
                 events = [manifest.events.get(each.name, []) for each in recordings]
                 tags = [manifest.tags.get(each.name, []) for each in recordings]
                 lines.append(

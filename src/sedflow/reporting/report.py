@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 import yaml
 
+from sedflow.core.events import Event
 from sedflow.io.events import load_events
 from sedflow.reporting import excerpts, plots, provenance
 from sedflow.reporting.charts import Axis
 from sedflow.reporting.metrics import SHOWN
+from sedflow.reporting.pages import fill_page
 from sedflow.reporting.scoreboard import Entry, Scoreboard
 from sedflow.reporting.sheet import NO_VALUE, Figure, Heading, Sheet
 from sedflow.reporting.tables import CLASSES, RANKING, SCORED_ON, Sheets
@@ -41,6 +42,7 @@ def render(
     board: Scoreboard,
     sheets: Sheets,
     settings: dict[str, Any],
+    missed: list[tuple[str, Event]],
     jobs: list[Path],
 ) -> str:
     metric, groups = sheets.metric, board.ranked(sheets.metric)
@@ -52,14 +54,8 @@ def render(
         method = [note for note in ranking.notes if note not in board.notes]
         rankings = list(_rankings(groups, _unless_said(ranking, board.notes), metric))
         classes = list(_by_part(_unless_said(sheets.standard[CLASSES], ranking.notes)))
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("report.html").render(
+    return fill_page(
+        "report.html",
         name=name,
         board=board,
         rankings=rankings,
@@ -69,6 +65,8 @@ def render(
         },
         classes=classes,
         details=[(g, plots.confusions(g), plots.precision_recall(g)) for g in groups[:MAX_PARTS]],
+        by_threshold=plots.by_threshold(groups[0][0]) if groups else [],
+        missed=missed,
         training=plots.training([entry for group in groups for entry in group]),
         excerpts=excerpts.best_and_worst(_judged(groups[0][0], board) if groups else []),
         excerpt_s=excerpts.EXCERPT_S,
@@ -142,6 +140,5 @@ def _judged(whole: Entry, board: Scoreboard) -> Iterator[excerpts.Judged]:
         detected = load_events(entry.outcomes[0].decoded / "events.json")
         for each in manifest.part(entry.part):
             if each.name in detected:
-                yield excerpts.Judged(
-                    dataset, each, manifest.events[each.name], detected[each.name]
-                )
+                found = manifest.knowledge(each.name).scored(detected[each.name])
+                yield excerpts.Judged(dataset, each, manifest.reference(each.name), found)

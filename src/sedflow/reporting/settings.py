@@ -1,15 +1,26 @@
-"""The tables that an experiment asks for, and the runs that fill them."""
+"""What an experiment or an archive asks to have reported, and the runs that fill the tables."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from sedflow.core.clock import read_pattern, read_zone
 from sedflow.core.settings import Settings
 from sedflow.datasets.manifest import STRONG
+from sedflow.datasets.settings import Pattern
+from sedflow.labels.write import Format
 from sedflow.scoring.results import lower_is_better
 
 CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
+MISSED = "possibly-missed.tsv"
 TableMetric = Literal[
     "event_f1",
     "event_er",
@@ -22,6 +33,26 @@ TableMetric = Literal[
     "psds1",
     "psds2",
 ]
+
+
+Threshold = Annotated[float, Field(ge=0, le=1)]
+
+
+class Survey(Settings):
+    """How an archive's detections are chosen, written and counted. None of it reruns detection."""
+
+    format: Format = "dcase"
+    threshold: Threshold | dict[str, Threshold] | None = None
+    site_pattern: Pattern | None = None  # finds the site in a path; by default it is the top folder
+    time_pattern: str | None = None
+    timezone: str | None = None
+
+    @field_validator("time_pattern", "timezone")
+    @classmethod
+    def _can_be_read(cls, text: str | None, info: ValidationInfo) -> str | None:
+        if text is not None:
+            (read_zone if info.field_name == "timezone" else read_pattern)(text)
+        return text
 
 
 class Wanted(NamedTuple):

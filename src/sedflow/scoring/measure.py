@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sedflow.core.events import COLLAR_S, USUAL_MATCHING, Match, Matching
 
+ANY_OVERLAP = Matching("overlap")  # what a listener who counts calls would accept
 LONG_EVENT_S = 2.0  # the edges of longer sounds are seldom labelled to within the usual collar
 FINE_COLLARS_S = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
@@ -12,6 +13,7 @@ class Measure(NamedTuple):
     metric: str
     matching: Matching  # of event F1 and the other event scores
     fine_matching: Matching | None = None  # of fine event F1
+    counted: Matching = ANY_OVERLAP  # of confidences, and of precision against the threshold
 
     @property
     def strictest(self) -> Matching:
@@ -22,7 +24,8 @@ class Measure(NamedTuple):
 def choose_measure(match: Match | None, collar_s: float | None, typical_s: float) -> Measure:
     """Follow the user's choice, or else the length of a typical training event."""
     if match or collar_s:
-        return Measure("event_f1", Matching(match or "collar", collar_s or COLLAR_S))
+        matching = Matching(match or "collar", collar_s or COLLAR_S)
+        return Measure("event_f1", matching, counted=matching)
     if typical_s >= LONG_EVENT_S:
         return Measure("segment_f1", USUAL_MATCHING)
     if 0 < typical_s < COLLAR_S:  # within the usual collar, a detection could miss it altogether

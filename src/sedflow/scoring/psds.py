@@ -1,7 +1,6 @@
 """PSDS1 and PSDS2 through sed_scores_eval, within bounds on its memory."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ from sed_scores_eval import intersection_based
 from sed_scores_eval.base_modules.scores import create_score_dataframe
 
 from sedflow.core.events import Event, EventTable
-from sedflow.io.store import Store
 from sedflow.scoring.curves import THRESHOLDS, thresholds_passed
+from sedflow.scoring.frames import FrameScores
 from sedflow.scoring.results import Psds
 
 # DCASE task 4's, from 2021. Both have alpha_st = 1 and stop at 100 false positives an hour.
@@ -26,15 +25,13 @@ MAX_SCORES = 100_000_000
 MAX_CELLS = 30_000_000
 
 
-def compute_psds(
-    reference: EventTable, scores: Store, durations: Mapping[str, float]
-) -> tuple[dict[str, Psds], list[str]]:
+def compute_psds(reference: EventTable, scores: FrameScores) -> tuple[dict[str, Psds], list[str]]:
     """The scores and notes on them. Past a limit there is only a note, as the rest still holds."""
     classes = sorted({event.label for events in reference.values() for event in events})
-    lengths = [len(scores[name]) for name in reference]
+    lengths = [len(scores.values[name]) for name in reference]
     if not classes:
         return {}, ["No PSDS: the reference has no events."]
-    if unknown := sorted(set(classes) - set(scores.about["classes"])):
+    if unknown := sorted(set(classes) - set(scores.classes)):
         return {}, [f"No PSDS: the system has no scores for the class {unknown[0]}."]
     pairs, count = len(reference) * len(classes) ** 2, sum(lengths) * len(classes)
     if pairs > MAX_CLASS_PAIRS or count > MAX_SCORES:
@@ -46,14 +43,14 @@ def compute_psds(
     is_exact = max(lengths) <= MAX_EXACT_FRAMES
     truth, frames = {}, {}
     for name, events in reference.items():
-        merged = merge_touching(events, scores.grid.hop_s)
-        values, edges = _frames(scores, name, durations[name], classes, is_exact)
+        values, edges = _frames(scores, name, classes, is_exact)
+        merged = merge_touching(events, float(np.median(np.diff(edges))))
         most_references = max(Counter(event.label for event in merged).values(), default=1)
         if max(_cells(column, most_references) for column in values.T) > MAX_CELLS:
             return {}, [f"No PSDS: {name} is too long for it. Cut it into shorter recordings."]
         truth[name] = [(event.onset, event.offset, codes[event.label]) for event in merged]
         frames[name] = create_score_dataframe(values, edges, list(codes.values()))
-    inputs = (frames, truth, {name: durations[name] for name in reference})
+    inputs = (frames, truth, {name: float(scores.edges_s[name][-1]) for name in reference})
     notes = [f"PSDS is taken over {'all' if is_exact else len(THRESHOLDS)} thresholds."]
     if joined := sum(map(len, reference.values())) - sum(map(len, truth.values())):
         notes.append(f"For PSDS, {joined} touching or overlapping reference events were merged.")
@@ -80,14 +77,14 @@ def _psds(inputs: tuple[Any, ...], codes: dict[str, str], scenario: dict[str, fl
 
 
 def _frames(
-    scores: Store, name: str, duration_s: float, classes: list[str], is_exact: bool
+    scores: FrameScores, name: str, classes: list[str], is_exact: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Scores of the reference's classes, and the frames' edges."""
-    values = scores[name][:, [scores.about["classes"].index(label) for label in classes]]
-    values, count = (values if is_exact else thresholds_passed(values)).astype(float), len(values)
-    edges = scores.grid.seconds(np.arange(count + 1), count, duration_s)
+    values = scores.values[name][:, [scores.classes.index(label) for label in classes]]
+    values = (values if is_exact else thresholds_passed(values)).astype(float)
+    edges = scores.edges_s[name]
     has_length = np.diff(edges) > 0
-    return values[has_length], np.append(edges[:-1][has_length], duration_s)
+    return values[has_length], np.append(edges[:-1][has_length], edges[-1])
 
 
 def _cells(series: np.ndarray, references: int) -> int:

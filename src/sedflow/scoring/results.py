@@ -128,6 +128,23 @@ class PrecisionRecall:
     recall: list[float]
 
 
+class AtThreshold(NamedTuple):
+    """One class's events, counted among the detections of at least some confidence."""
+
+    threshold: float
+    hits: int
+    references: int
+    detections: int
+
+    @property
+    def precision(self) -> float:
+        return self.hits / self.detections if self.detections else math.nan
+
+    @property
+    def recall(self) -> float:
+        return self.hits / self.references if self.references else math.nan
+
+
 @dataclass
 class Psds:
     overall: float
@@ -149,6 +166,8 @@ class Result:
     # Segments by reference class (rows) and detected class; the last of each stands for none.
     confusions: list[list[float]] = field(default_factory=list)
     curves: dict[str, PrecisionRecall] = field(default_factory=dict)
+    by_threshold: dict[str, list[AtThreshold]] = field(default_factory=dict)
+    counted: Matching | None = None  # the matching of those
     psds: dict[str, Psds] = field(default_factory=dict)  # "psds1" and "psds2", where asked for
     notes: list[str] = field(default_factory=list)  # to show beside the scores
 

@@ -19,6 +19,7 @@ def find_activity(
     vads = {}
     for fold in (None, *dataset.folds):
         training = [each for each in dataset.part(STRONG) if each.fold != fold]
+        checked = [each for each in training if dataset.knowledge(each.name).checked is None]
         candidates = [
             Vad(
                 curve=curve, start_above=start, stop_below=stop, max_segment_s=decoder.max_segment_s
@@ -27,7 +28,7 @@ def find_activity(
         ]
         vads[fold] = candidates[0]
         if candidates[1:]:
-            vads[fold] = max(candidates, key=lambda vad: agreement(vad, training, dataset, curves))
+            vads[fold] = max(candidates, key=lambda vad: agreement(vad, checked, dataset, curves))
     segments = {
         each.name: vads[each.fold if each.part == STRONG else None]
         .segments(curves[each.name], each.duration_s)

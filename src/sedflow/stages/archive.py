@@ -1,49 +1,111 @@
-"""The stages that run a detector over an archive."""
+"""The stages that run a detector over an archive, and count what it found."""
 
+from datetime import datetime
 from pathlib import Path
 
+from sedflow.core.candidates import check_threshold
+from sedflow.core.clock import Clock
 from sedflow.core.errors import UserError
-from sedflow.core.phrases import first_lines
+from sedflow.core.events import EventTable
+from sedflow.core.phrases import first_lines, listed
+from sedflow.datasets.groups import group_in
 from sedflow.inference.batch import detect_all
 from sedflow.inference.detector import Detector
-from sedflow.io.events import load_events, save_events
+from sedflow.io.events import load_candidates, save_candidates
 from sedflow.io.files import read_json, write_json, write_text
 from sedflow.io.folders import describe_files
-from sedflow.labels.write import Format, write_events
+from sedflow.io.sources import Source, untimed, with_starts
+from sedflow.io.tsv import write_tsv
+from sedflow.labels.write import write_events
+from sedflow.reporting import activity
+from sedflow.reporting.counts import HEADER, Counts
+from sedflow.reporting.settings import Survey
+
+NO_SITE = "(no site)"
 
 
-def detect_shard(
-    detector: Path,
-    recordings: dict[str, Path],
-    threshold: float | None,
-    threads: int,
-    output: Path,
-) -> None:
+def detect_shard(detector: Path, recordings: dict[str, Path], threads: int, output: Path) -> None:
+    """Keep every candidate, so that another threshold needs no new detection."""
     loaded = Detector.load(detector, threads)
-    events, problems = detect_all(loaded, recordings, threshold)
-    save_events(output / "events.json", events)
-    write_json(output / "problems.json", problems)
-    write_json(output / "top_hz.json", loaded.top_hz)
+    found, sources, problems = detect_all(loaded, recordings)
+    save_candidates(output, found)
+    rows = {
+        name: [each.duration_s, each.sample_rate_hz, each.start and each.start.isoformat()]
+        for name, each in sources.items()
+    }
+    about = {"classes": loaded.classes, "top_hz": loaded.top_hz, "problems": problems}
+    write_json(
+        output / "shard.json", about | {"sources": rows, "unfamiliar": len(loaded.unfamiliar)}
+    )
 
 
-def collect(shards: list[Path], format: Format, passed_over: list[str], output: Path) -> None:
-    found = [pair for shard in shards for pair in load_events(shard / "events.json").items()]
-    problems = sorted(each for shard in shards for each in read_json(shard / "problems.json"))
-    folder = output / "published"
-    destination = folder / ("events.tsv" if format == "dcase" else "events")
-    write_events(dict(sorted(found)), destination, format, read_json(shards[0] / "top_hz.json"))
-    summary = f"{sum(len(events) for _, events in found):,} events in {len(found):,} recordings.\n"
+def collect(
+    name: str, shards: list[Path], audio: Path, survey: Survey, passed_over: list[str], output: Path
+) -> None:
+    abouts, folder = [read_json(shard / "shard.json") for shard in shards], output / "published"
+    check_threshold(survey.threshold, abouts[0]["classes"])
+    events = dict(sorted(pair for each in shards for pair in _events(each, survey).items()))
+    sources = {
+        filename: Source(
+            audio / filename, length_s, rate_hz, start and datetime.fromisoformat(start)
+        )
+        for about in abouts
+        for filename, (length_s, rate_hz, start) in about["sources"].items()
+    }
+    sources = with_starts(sources, Clock(survey.time_pattern, survey.timezone))
+    tables = {"dcase": ["events.tsv"], "raven": ["events", "events.selections.txt"]}
+    for table in tables.get(survey.format, ["events"]):
+        write_events(events, folder / table, survey.format, abouts[0]["top_hz"], sources)
+
+    sites = {filename: _site(filename, audio, survey.site_pattern) for filename in events}
+    counts = Counts(abouts[0]["classes"])
+    for filename, site in sites.items():
+        counts.add(site, sources[filename], events[filename])
+    write_tsv(folder / "counts.tsv", HEADER, counts.rows())
+    _write_recordings(folder / "recordings.tsv", sites, sources, events)
+
+    problems = sorted(each for about in abouts for each in about["problems"])
     if problems:
         write_text(folder / "problems.txt", "".join(f"{each}\n" for each in problems))
-        summary += f"Left out as unreadable: {len(problems):,}. See problems.txt.\n"
-    if passed_over:
-        summary += f"Passed over as not audio: {len(passed_over):,} "
-        summary += f"({describe_files(passed_over)}).\n"
-    write_text(folder / "summary.txt", summary)
     write_json(output / "problems.json", problems)
+    unplaced = [filename for filename, site in sites.items() if site == NO_SITE]
+    unfamiliar = sum(about["unfamiliar"] for about in abouts)
+    notes = [
+        problems and f"Left out as unreadable: {len(problems):,}. See problems.txt.",
+        passed_over
+        and f"Passed over as not audio: {len(passed_over):,} ({describe_files(passed_over)}).",
+        untimed(sources, is_expected=True),
+        unplaced and f"`site_pattern` finds no site in {listed(unplaced, 3)}.",
+        unfamiliar and f"Far outside the training audio: {unfamiliar:,} recordings.",
+    ]
+    said = [str(note) for note in notes if note]
+    total = f"{sum(map(len, events.values())):,} events in {len(events):,} recordings."
+    write_text(folder / "summary.txt", "".join(f"{line}\n" for line in (total, *said)))
+    write_text(folder / "report.html", activity.render(name, counts, events, sources, said))
 
 
 def refuse_bad_files(collected: Path) -> None:
     """Runs once the rest is published, so that the run's exit status tells of what is missing."""
     if problems := read_json(collected / "problems.json"):
         raise UserError(f"some files could not be read:\n{first_lines(problems)}")
+
+
+def _events(shard: Path, survey: Survey) -> EventTable:
+    return {n: each.at(survey.threshold).accepted for n, each in load_candidates(shard).items()}
+
+
+def _site(filename: str, audio: Path, pattern: str | None) -> str:
+    if pattern:
+        return group_in(filename, pattern) or NO_SITE
+    return filename.partition("/")[0] if "/" in filename else audio.name
+
+
+def _write_recordings(
+    path: Path, sites: dict[str, str], sources: dict[str, Source], events: EventTable
+) -> None:
+    rows = (
+        (name, site, start and start.isoformat(), round(duration_s, 3), len(events[name]))
+        for name, site in sites.items()
+        for _, duration_s, _, start in [sources[name]]
+    )
+    write_tsv(path, ["filename", "site", "start", "duration_s", "events"], rows)

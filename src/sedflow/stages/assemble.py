@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from sedflow.datasets.manifest import TRAINING_PARTS, Manifest
-from sedflow.datasets.splits import Split
+from sedflow.datasets.seen import Seen
+from sedflow.datasets.splits import FINAL, Split
 from sedflow.decoding.fitting import fit_rule
 from sedflow.decoding.settings import Decoder
 from sedflow.features.settings import Features
@@ -31,6 +32,7 @@ def assemble(
     activity: Path | None,
     tuning: Path | None,
     provenance: dict[str, Any],
+    start_from: Path | None,
     output: Path,
 ) -> None:
     """`stores` hold the first member's features of the training audio, if those are levels."""
@@ -48,7 +50,13 @@ def assemble(
                     shutil.copyfile(saved, (output / "networks" / name).with_suffix(suffix))
             files.append(NetworkFile(file=name, sha256=checksum(path), windowing=windowing))
         members.append(DetectorMember(features=settings.copied_to(folder), networks=files))
-    rule = fit_rule(decoder, dataset, Split(), members[0].grid, activity, tuning)
+    folds = dataset.folds * all(FINAL not in each.file for each in files)
+    rule, *rules = (
+        fit_rule(decoder, dataset, Split(fold=fold), members[0].grid, activity, tuning)
+        for fold in (None, *folds)
+    )
+    decoders = {fold: each.model_dump(mode="json") for fold, each in zip(folds, rules, strict=True)}
+    Seen.save(dataset, decoders, Seen(start_from) if start_from else None, folder)
     description = Description(
         format_version=NEWEST_FORMAT,
         classes=dataset.classes,

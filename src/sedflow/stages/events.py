@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
+from sedflow.datasets.manifest import by_file
 from sedflow.io.events import load_events
 from sedflow.labels.write import write_events
 
 
 def list_events(decoded: dict[str, Path], output: Path) -> None:
-    """`decoded` are folders, by the path of their table. Recordings lose their part's name."""
+    """`decoded` are folders, by the path of their table."""
     for table, folder in decoded.items():
-        events = load_events(folder / "events.json")
-        by_filename = {name.partition("/")[2]: each for name, each in events.items()}
-        write_events(by_filename, output / "events" / table)
+        write_events(by_file(load_events(folder / "events.json")), output / "events" / table)

@@ -26,7 +26,7 @@ def predict(
     dataset, features, segments = Manifest.load(manifest), Store(*stores), load_segments(activity)
     cores = Cores(threads)
     by_split: dict[str, list[str]] = {}
-    for recording in dataset.part(part):
+    for recording in dataset.scored(part):
         split = Split(fold=recording.fold).name if part == STRONG else "*"
         by_split.setdefault(split, []).append(recording.name)
 

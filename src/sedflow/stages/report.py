@@ -1,6 +1,5 @@
 """The last two stages of an experiment: its tables, and its page."""
 
-import math
 import textwrap
 from dataclasses import asdict
 from pathlib import Path
@@ -9,14 +8,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from sedflow.io.files import read_json, write_json, write_text
-from sedflow.io.tsv import write_tsv
+from sedflow.labels.write import format_verdicts
+from sedflow.reporting import records
 from sedflow.reporting.formats import plain_text, write_formats
-from sedflow.reporting.metrics import SHOWN
+from sedflow.reporting.missed import possibly_missed
 from sedflow.reporting.scoreboard import Scoreboard
-from sedflow.reporting.settings import Outcome, TableSettings
+from sedflow.reporting.settings import MISSED, Outcome, TableSettings
 from sedflow.reporting.tables import RANKING, Sheets, fill_all
-
-FIRST_METRICS = 6
 
 
 def make_tables(
@@ -26,13 +24,20 @@ def make_tables(
     outcomes: list[Outcome],
     manifests: dict[str, Path],
     notes: list[str],
+    detectors: list[tuple[str, str]],
     output: Path,
 ) -> None:
+    """`detectors` are the dataset and the system of each."""
     board = Scoreboard(outcomes, manifests, notes)
     sheets = fill_all(tables, board, metric)
     for key, sheet in (sheets.standard | sheets.configured).items():
         write_formats(output / "tables", key, sheet)
-    _write_scores(output / "scores.tsv", board)
+    records.write_scores(output / "scores.tsv", board)
+    records.write_seeds(output / "seeds.tsv", board)
+    records.write_thresholds(output / "thresholds.tsv", board)
+    for dataset, system in detectors:
+        path = output / "detectors" / system / f"{dataset}.json"
+        records.write_detector_scores(path, board, dataset, system)
     write_text(output / "summary.txt", _summary(name, sheets, board.notes))
     write_json(output / "sheets.json", asdict(sheets))  # for the page
 
@@ -44,6 +49,7 @@ def make_report(
     manifests: dict[str, Path],
     notes: list[str],
     settings: dict[str, Any],
+    out_of_fold: dict[str, Path],
     jobs: list[Path],
     output: Path,
 ) -> None:
@@ -52,22 +58,9 @@ def make_report(
 
     sheets = TypeAdapter(Sheets).validate_python(read_json(tables_folder / "sheets.json"))
     board = Scoreboard(outcomes, manifests, notes)
-    write_text(output / "report.html", render(name, board, sheets, settings, jobs))
-
-
-def _write_scores(path: Path, board: Scoreboard) -> None:
-    """The columns of version 0.1 keep their places, and later metrics follow them."""
-    first, last = list(SHOWN)[:FIRST_METRICS], list(SHOWN)[FIRST_METRICS:]
-    rows = []
-    for whole in board.clean:
-        for dataset, entry in whole.by("dataset").items():
-            values = (entry.value(metric) for metric in SHOWN)
-            scores = [None if math.isnan(value) else round(value, 6) for value in values]
-            scope = [len(entry.outcomes), *board.coverage(entry)]
-            scores[FIRST_METRICS:FIRST_METRICS] = scope
-            rows.append([entry.system, dataset, entry.scored_on, *scores])
-    scope_header = ["seeds", "recordings", "recordings_listed"]
-    write_tsv(path, ["system", "dataset", "scored_on", *first, *scope_header, *last], rows)
+    missed = [p for d, job in out_of_fold.items() for p in possibly_missed(board.manifests[d], job)]
+    write_text(output / MISSED, format_verdicts(missed))
+    write_text(output / "report.html", render(name, board, sheets, settings, missed, jobs))
 
 
 def _summary(name: str, sheets: Sheets, notes: list[str]) -> str:

@@ -7,14 +7,16 @@ from tqdm import tqdm
 
 from sedflow.core.events import EventTable
 from sedflow.datasets.manifest import Manifest
-from sedflow.io.events import load_events
+from sedflow.io.events import load_candidates
 from sedflow.io.store import Store
 from sedflow.scoring.counts import score
 from sedflow.scoring.curves import precision_recall
+from sedflow.scoring.frames import FrameScores
 from sedflow.scoring.matching import count_events
 from sedflow.scoring.measure import Measure
 from sedflow.scoring.results import Counts, Result
 from sedflow.scoring.segments import add_confusions
+from sedflow.scoring.thresholds import count_by_threshold
 
 
 def score_runs(
@@ -27,9 +29,10 @@ def score_runs(
 
 
 def _score_run(dataset: Manifest, decoded: Path, part: str, measure: Measure, psds: bool) -> Result:
-    estimate, scores = load_events(decoded / "events.json"), Store(decoded / "scores")
-    recordings = {each.name: each for each in dataset.part(part) if each.name in estimate}
-    reference = {name: dataset.events[name] for name in recordings}
+    found = load_candidates(decoded)
+    recordings = {each.name: each for each in dataset.scored(part) if each.name in found}
+    reference = {name: dataset.reference(name) for name in recordings}
+    estimate = {name: dataset.knowledge(name).scored(found[name].accepted) for name in recordings}
     durations = {name: each.duration_s for name, each in recordings.items()}
     result = score(reference, estimate, durations, measure.matching)
     if fine := measure.fine_matching:
@@ -37,11 +40,18 @@ def _score_run(dataset: Manifest, decoded: Path, part: str, measure: Measure, ps
         result.counts["fine"], result.fine_matching = Counts.of(tallies, result.classes), fine
     result.folds = [recordings[name].fold for name in result.recordings]
     result.confusions = _confusions(result, reference, estimate)
+    candidates = {name: dataset.knowledge(name).scored(found[name].all) for name in recordings}
+    if all(event.confidence is not None for events in candidates.values() for event in events):
+        result.by_threshold = count_by_threshold(reference, candidates, measure.counted)
+        result.counted = measure.counted
+    if not (decoded / "scores").exists():  # a row from outside the study has only its events
+        return result
+    scores = Store(decoded / "scores")
     result.curves = precision_recall(reference, scores, durations)
     if psds:
         from sedflow.scoring.psds import compute_psds  # loads pandas
 
-        result.psds, result.notes = compute_psds(reference, scores, durations)
+        result.psds, result.notes = compute_psds(reference, FrameScores.of(scores, durations))
     return result
 
 

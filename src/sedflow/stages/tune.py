@@ -10,9 +10,15 @@ from sedflow.io.files import write_json
 from sedflow.io.store import Store
 
 
-def tune(manifest: Path, scores: Path, matching: Matching, output: Path) -> None:
-    """Save a decoder for each fold, chosen on the other folds, and one chosen on them all."""
+def tune(manifest: Path, scores: Path, matching: Matching, counted: Matching, output: Path) -> None:
+    """Save a decoder for each fold, chosen on the other folds, and one chosen on them all.
+
+    Its confidence is the chance that an event is right by the `counted` matching.
+    """
     dataset = Manifest.load(manifest)
     tuner = Tuner(dataset, Store(scores), matching)
     for fold in (None, *dataset.folds):
-        write_json(output / f"{Split(fold=fold).name}.json", tuner.choose(fold).model_dump())
+        rule = tuner.choose(fold)
+        calibration = tuner.timeline.calibration(rule, counted, tuner.timeline.block_folds != fold)
+        rule = rule.model_copy(update={"calibration": calibration})
+        write_json(output / f"{Split(fold=fold).name}.json", rule.model_dump())

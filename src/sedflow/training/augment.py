@@ -6,6 +6,7 @@ from sedflow.training.task import Batch
 from sedflow.training.windows import TIMED_LABELS
 
 DB_TO_LOG_POWER = np.float32(np.log(10) / 10)
+AUDIBLE_DB = 20  # from a sound's highest peak down to the steady level that begins to hide it
 
 
 def add_levels(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -18,6 +19,22 @@ def add_levels(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def mean_level(levels: np.ndarray) -> float:
     """Return the level of the mean power."""
     return float(np.log(np.exp(levels * DB_TO_LOG_POWER).mean()) / DB_TO_LOG_POWER)
+
+
+def burial_db(example: Batch, other: np.ndarray) -> float:
+    """How much quieter another sound must be to leave each of the example's classes audible.
+
+    A class is heard in the band in which it rises most. A label on a buried sound would teach
+    the network to report what isn't there.
+    """
+    features, labels = example["features"], example["frames"]
+    background, masker = np.median(features[::4], axis=0), np.median(other[::4], axis=0)
+    excess_db = 0.0
+    for active in labels.T[labels.any(axis=0)] > 0:
+        peaks = features[active.repeat(len(features) // len(labels))].max(axis=0)
+        band = np.argmax(peaks - background)
+        excess_db = max(excess_db, masker[band] - max(peaks[band] - AUDIBLE_DB, background[band]))
+    return float(excess_db)
 
 
 def smooth_curve(knots: np.ndarray, points: int) -> np.ndarray:
@@ -33,7 +50,8 @@ def time_shift(example: Batch, random: np.random.Generator) -> Batch:
     steps = int(random.integers(count))
     return example | {
         key: np.roll(example[key], steps * len(example[key]) // count, axis=0)
-        for key in ("features", "weights", *TIMED_LABELS)
+        for key in ("features", "weights", "certainty", *TIMED_LABELS)
+        if key in example
     }
 
 
@@ -55,11 +73,17 @@ def mixup(batch: Batch, share: float, random: np.random.Generator) -> Batch:
 
 def overlay(example: Batch, other: Batch, gain_db: float) -> Batch:
     """Add the powers of two windows, and keep the labels of both."""
-    return example | {
+    mixed = example | {
         "features": add_levels(example["features"], other["features"] + gain_db),
         "weights": np.minimum(example["weights"], other["weights"]),
         **{key: np.maximum(example[key], other[key]) for key in TIMED_LABELS},
     }
+    if "certainty" in example:  # a class is known if it is present in either, or absent from both
+        present = np.max([mixed[key] for key in TIMED_LABELS], axis=0) > 0.4
+        mixed["certainty"] = np.maximum(
+            np.minimum(example["certainty"], other["certainty"]), present
+        )
+    return mixed
 
 
 def equalise(

@@ -52,6 +52,12 @@ class Data:
         ]
         return [(frames, label) for frames, label in events if len(frames)]
 
+    def certainty(self, name: str) -> np.ndarray:
+        """For each frame and class of a recording, the chance that a sound would be labelled."""
+        manifest, frames = self.manifest, len(self.store[name])
+        events = manifest.events.get(name, [])
+        return manifest.knowledge(name).certainty(events, self.store.grid, manifest.classes, frames)
+
     def scaling(self) -> dict[str, np.ndarray]:
         """Each feature's mean and deviation, from frames spread evenly over the recordings."""
         arrays = [self.store[recording.name] for recording in self.recordings]

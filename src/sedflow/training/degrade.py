@@ -7,35 +7,37 @@ from functools import cache
 
 import numpy as np
 
-from sedflow.training.augment import add_levels, mean_level, smooth_curve
+from sedflow.training.augment import add_levels, burial_db, mean_level, smooth_curve
 from sedflow.training.task import Batch
-from sedflow.training.windows import TIMED_LABELS
+from sedflow.training.windows import SILENCE_DB, TIMED_LABELS
 
 # The share of the windows that get each change.
 NOISY_SHARE, CUT_SHARE, GAP_SHARE, PADDED_SHARE = 0.6, 0.15, 0.2, 0.05
 CUT_NOISE_SHARE = 0.4
 FLUCTUATION_FRAMES = 4096
 SNR_DB = (0, 28)
-SILENCE_DB = -160.0
 
 
 def degrade(example: Batch, random: np.random.Generator) -> Batch:
     features = example["features"]
-    for change, share in ((add_noise, NOISY_SHARE), (cut_top, CUT_SHARE), (drop_out, GAP_SHARE)):
+    if random.random() < NOISY_SHARE:
+        noise = noise_for(features, random)
+        features = add_levels(features, noise - burial_db(example, noise))
+    for change, share in ((cut_top, CUT_SHARE), (drop_out, GAP_SHARE)):
         if random.random() < share:
             features = change(features, random)
     example = example | {"features": features}
     return pad(example, random) if random.random() < PADDED_SHARE else example
 
 
-def add_noise(features: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Add a noise, which in half of the windows gives way to another at some frame."""
+def noise_for(features: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Make a noise, which in half of the windows gives way to another at some frame."""
     frames, snr_db = len(features), random.uniform(*SNR_DB)
     change = int(random.integers(1, 2 * frames))
     lengths = [change, frames - change] if change < frames else [frames]
     colour, level_db = features.mean(axis=0), mean_level(features) - snr_db
     noises = [_noise(each, colour, random) + level_db + random.uniform(-5, 5) for each in lengths]
-    return add_levels(features, np.concatenate(noises))
+    return np.concatenate(noises)
 
 
 def _noise(frames: int, colour: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -78,6 +80,8 @@ def pad(example: Batch, random: np.random.Generator) -> Batch:
     silent = (silent if random.random() < 0.5 else silent[::-1])[:, None]
     rows = silent.repeat(len(example["features"]) // count, axis=0)
     labels = {key: np.where(silent, 0, example[key]) for key in TIMED_LABELS}
+    if "certainty" in example:
+        labels["certainty"] = np.where(silent, 1, example["certainty"])
     # The silence may have swallowed the sound of a tag, so only absent tags still count.
     return (
         example

@@ -80,6 +80,7 @@ class Epochs(keras.callbacks.Callback):
                 f"Training diverged: the loss of {self.title} is not a number in epoch {epoch}. "
                 "Lower the model's `learning_rate`, or set its `mixed_precision` to false."
             )
+        losses |= self.task.held_out_scores(learner.networks[0])
         now = time.monotonic()
         self.checkpoint.curve.append({"epoch": epoch, **losses, "seconds": now - self.started})
         self._keep_network(epoch)

@@ -59,6 +59,7 @@ class AnyModel(Settings):
     stage: ClassVar[str]  # the stage that makes it
     learns_from: ClassVar[tuple[str, ...]] = (STRONG,)  # parts of a dataset
     most_threads: ClassVar[int] = 1  # that its training gains from
+    can_continue: ClassVar[bool] = False  # whether its training can start from a detector's
     labels_segments: ClassVar[bool] = False  # whether it gives one answer for each VAD segment
 
     @property
@@ -93,6 +94,10 @@ class AnyModel(Settings):
 
     def cost(self, features: Features, manifest: Manifest) -> Cost:
         return Cost()
+
+    def continuing(self, earlier: dict[str, Any]) -> Self | None:
+        """A copy that goes on from a model with the `earlier` settings, or None if it can't."""
+        return None
 
     def previous_stage(self) -> Self | None:
         """The model whose trained weights this one starts from."""

@@ -32,6 +32,8 @@ class Task(ABC, Generic[AnyTrained]):
         self.classes = len(data.manifest.classes)
         self.epochs = model.stage_epochs
         self.is_refit = False  # whether `epochs` was taken from the folds
+        self.start: tuple[Path, list[str]] | None = None  # an earlier network, and its classes
+        self.watched: Data | None = None  # the fold that is left out; it only draws a curve
 
     @property
     @abstractmethod
@@ -63,6 +65,10 @@ class Task(ABC, Generic[AnyTrained]):
     def stop_loss(self, learner: Any, held_out: Data) -> float:
         """What early stopping minimises."""
         raise NotImplementedError
+
+    def held_out_scores(self, network: Any) -> dict[str, float]:
+        """Columns for the training curve, which decide nothing."""
+        return {}
 
     def kept_epochs(self) -> list[int]:
         """After which epochs the network is kept, unless early stopping chooses."""

@@ -71,10 +71,12 @@ class WindowLoss:
             outputs = outputs | {"tags": linear_softmax(outputs["frames"], batch["weights"])}
 
         def error(head: str, weights: str, rows: slice) -> Tensor:
+            scores = outputs[head][rows]
+            if head in TIMED_LABELS and "certainty" in batch:
+                scores *= batch["certainty"][rows]  # the chance of a sound that is also labelled
             if head == "frames" and self.frame_loss:
-                given = (each[rows] for each in (batch[head], outputs[head], batch[weights]))
-                return masked_loss(self.frame_loss, *given)
-            errors = ops.binary_crossentropy(batch[head][rows], outputs[head][rows])
+                return masked_loss(self.frame_loss, batch[head][rows], scores, batch[weights][rows])
+            errors = ops.binary_crossentropy(batch[head][rows], scores)
             if head == "frames" and self.present_weight != 1:
                 errors *= 1 + (self.present_weight - 1) * batch[head][rows]
             return weighted_mean(errors, batch[weights][rows])

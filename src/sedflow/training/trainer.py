@@ -6,6 +6,7 @@ from typing import Any
 import keras
 
 from sedflow.training.checkpoint import read_variables, write_variables
+from sedflow.training.continuing import take_weights
 from sedflow.training.data import Data
 from sedflow.training.graph import Graph
 from sedflow.training.learner import Learner
@@ -31,12 +32,14 @@ class Trainer:
             start = {layer.name: layer.weights for layer in earlier.layers}
         else:
             start = {"standardise": task.data.scaling()}
-        for network in fresh.networks:
-            for layer in getattr(network, "network", network).layers:
+        for network in (getattr(each, "network", each) for each in fresh.networks):
+            for layer in network.layers:
                 if layer.name in start:
                     write_variables(
                         layer.weights, [start[layer.name][each.name] for each in layer.weights]
                     )
+            if task.start:
+                take_weights(network, *task.start, task.data.manifest.classes)
 
         signature = (task.signature, task.epochs)
         if self.learner is None or signature != self.signature:

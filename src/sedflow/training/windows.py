@@ -11,6 +11,7 @@ from sedflow.training.data import Data
 from sedflow.training.task import Batch
 
 TIMED_LABELS = ("frames", "onsets", "offsets")
+SILENCE_DB = -160.0
 
 
 def stack(examples: list[Batch]) -> Batch:
@@ -22,6 +23,7 @@ class Windows:
 
     An example has "features"; "frames", "onsets" and "offsets" on the pooled grid; "weights",
     which is 0 where a short recording repeats to fill the window; "tags" and "tag_weights".
+    If any labels are incomplete it also has "certainty", as `Known.certainty` gives it.
     """
 
     def __init__(self, data: Data, part: str, frames: int, pooling: int) -> None:
@@ -46,6 +48,19 @@ class Windows:
         start = np.clip(frame - random.integers(span), 0, max(0, self.lengths[number] - span))
         return self.cut(number, int(start), stretch)
 
+    def set_in_silence(
+        self, number: int, frame: int, random: np.random.Generator, stretch: float
+    ) -> Batch:
+        """A window around a frame of a short clip, which is not repeated to fill it."""
+        start = frame - int(random.integers(int(self.frames * stretch)))
+        example, rows = self.cut(number, start, stretch), self._rows(start, stretch)[:, None]
+        inside = (rows >= 0) & (rows < self.lengths[number])
+        return example | {
+            "features": np.where(inside, example["features"], np.float32(SILENCE_DB)),
+            "certainty": np.where(inside[:: self.pooling], example["certainty"], np.float32(1)),
+            "weights": np.ones_like(example["weights"]),
+        }
+
     def in_order(self, size: int) -> Iterator[Batch]:
         """Every frame once, in batches of one shape: weightless windows fill up the last."""
         places = [
@@ -62,12 +77,14 @@ class Windows:
     def cut(self, number: int, start: int, stretch: float = 1.0) -> Batch:
         """From frame `start`, taking `stretch` frames of the recording to each of its own."""
         name, length = self.names[number], self.lengths[number]
-        rows = start + ((np.arange(self.frames) + 0.5) * stretch).astype(int)
+        rows = self._rows(start, stretch)
         source = self.data.store.grid
         grid = TimeGrid(source.hop_s * stretch, source.start_s + start * source.hop_s)
         labels = self._timed_labels(number, grid.pooled(self.pooling))
         tags = labels["frames"].max(axis=0, keepdims=True)
         tag_weights = np.ones_like(tags)
+        if "certainty" in labels:
+            tag_weights = np.maximum(tags, labels["certainty"].min(axis=0) == 1)
         # A tag that is absent is absent from every window; one that is present may be elsewhere.
         present = [self.columns[tag] for tag in self.data.manifest.tags.get(name, [])]
         tags[0, present], tag_weights[0, present] = 1, min(1.0, self.frames * stretch / length)
@@ -77,6 +94,9 @@ class Windows:
             "tags": tags,
             "tag_weights": tag_weights,
         }
+
+    def _rows(self, start: int, stretch: float) -> np.ndarray:
+        return start + ((np.arange(self.frames) + 0.5) * stretch).astype(int)
 
     def _timed_labels(self, number: int, grid: TimeGrid) -> Batch:
         count = self.frames // self.pooling
@@ -89,4 +109,10 @@ class Windows:
             for key, time_s in (("onsets", event.onset), ("offsets", event.offset)):
                 column = labels[key][:, self.columns[event.label]]
                 np.maximum(column, grid.bump(time_s, count), out=column)
+        if self.data.manifest.known:
+            known, classes = (
+                self.data.manifest.knowledge(self.names[number]),
+                self.data.manifest.classes,
+            )
+            labels["certainty"] = known.certainty(events, grid, classes, count)
         return labels

@@ -65,13 +65,15 @@ def check_spelling(first_seen: Mapping[str, str], findings: Findings) -> None:
 
 def check_classes(manifest: Manifest, findings: Findings) -> None:
     folds_of = defaultdict(set)
-    for recording in manifest.part(STRONG):
-        for event in manifest.events[recording.name]:
+    for recording in manifest.scored(STRONG):
+        for event in manifest.reference(recording.name):
             folds_of[event.label].add(recording.fold)
     folds = set(manifest.folds)
     for label in manifest.classes if len(folds) > 1 else ():
         if not folds_of[label]:
-            findings.note("Classes that only tags have, which cross-validation can't score", label)
+            findings.note(
+                "Classes without events in checked audio, which cross-validation can't score", label
+            )
         elif len(folds_of[label]) == 1:
             findings.note(
                 "Classes too rare to split. All their events are in one fold, whose network has "

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -16,7 +16,13 @@ from sedflow.core.places import CACHE
 from sedflow.datasets.folder import soundprints
 from sedflow.datasets.folder.agreement import WHOLE, TrackPrint, shared_span
 from sedflow.datasets.folder.candidates import Candidate, find_candidates
-from sedflow.datasets.folder.soundprints import ANCHOR, Soundprint, soundprint, ticks_per_s
+from sedflow.datasets.folder.soundprints import (
+    ANCHOR,
+    Soundprint,
+    print_name,
+    soundprint,
+    ticks_per_s,
+)
 from sedflow.datasets.manifest import Recording
 from sedflow.io.files import atomic, checksum
 
@@ -45,10 +51,12 @@ def find_overlaps(recordings: list[Recording]) -> tuple[list[Overlap], dict[Reco
     folder = MEMORY / checksum(Path(soundprints.__file__))[:12]  # other code makes other prints
     problems = _remember(recordings, folder)
     # Longest first, so that a long recording is loaded once for all the clips cut from it.
-    readable = sorted(set(recordings) - set(problems), key=lambda r: (-r.duration_s, r.checksum, r))
+    readable = sorted(
+        set(recordings) - set(problems), key=lambda r: (-r.duration_s, r.checksum, r.name)
+    )
     exact = defaultdict(list)
     for each in readable:
-        with (folder / each.checksum).open("rb") as file:
+        with (folder / print_name(each)).open("rb") as file:
             if identity := file.readline().strip():
                 exact[identity].append(each)
     overlaps = [
@@ -63,7 +71,7 @@ def _search(recordings: list[Recording], folder: Path) -> list[Overlap]:
     @lru_cache(16)
     def track(index: int, number: int) -> TrackPrint:
         recording = recordings[index]
-        anchors, levels_db, _ = _load(folder / recording.checksum)
+        anchors, levels_db, _ = _load(folder / print_name(recording))
         ticks = round(recording.duration_s * ticks_per_s(recording))
         return TrackPrint(anchors[anchors["track"] == number], levels_db[:, number], ticks)
 
@@ -78,7 +86,9 @@ def _search(recordings: list[Recording], folder: Path) -> list[Overlap]:
 
     if not recordings[1:]:
         return []
-    candidates = find_candidates((_load(folder / r.checksum).anchors for r in recordings), folder)
+    candidates = find_candidates(
+        (_load(folder / print_name(r)).anchors for r in recordings), folder
+    )
     # A stable sort, so the likeliest candidate for a pair is still tried first.
     candidates.sort(key=PAIR)
     found = (next(filter(None, map(verified, each)), None) for _, each in groupby(candidates, PAIR))
@@ -88,19 +98,21 @@ def _search(recordings: list[Recording], folder: Path) -> list[Overlap]:
 def _remember(recordings: list[Recording], folder: Path) -> dict[Recording, str]:
     """Saves the soundprints that `folder` lacks, by checksum, and returns the problems."""
     known = set(os.listdir(folder)) if folder.exists() else set()  # noqa: PTH208
-    new = [each for each in recordings if each.checksum not in known]
+    new = [each for each in recordings if print_name(each) not in known]
     if not new:
         return {}
     from tqdm import tqdm
 
+    checksum_now = cache(lambda path: checksum(Path(path)))  # a file may have many excerpts
+
     def learn(recording: Recording) -> str:
         try:
             made = soundprint(recording)
-            if checksum(Path(recording.path)) != recording.checksum:
+            if checksum_now(recording.path) != recording.checksum:
                 raise UserError(f"{recording.path} changed while it was read. Run again.")
         except UserError as error:
             return str(error)
-        _save(made, folder / recording.checksum)
+        _save(made, folder / print_name(recording))
         return ""
 
     with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:

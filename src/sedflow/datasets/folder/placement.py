@@ -10,8 +10,10 @@ from sedflow.datasets.manifest import STRONG, TAGGED, UNLABELLED
 from sedflow.datasets.settings import TEST, Folder
 from sedflow.labels.files import is_side_file
 from sedflow.labels.pairing import MOVED, pair
+from sedflow.labels.reading import Reading
 from sedflow.labels.table import EXPORT_CURE
 
+CLIPS = "clips"  # not a part of the manifest, where clips are strong recordings
 UNLISTED = (
     "Recordings that no label names, left out. To mark one as event-free, give it a row with only "
     "its filename, or an empty label file. To say what they all are, use `--unlisted event-free` "
@@ -26,7 +28,7 @@ class Place(NamedTuple):
     part: str
     folder: Path
     filename: str
-    labelled_as: str | None = None  # its name in the part's labels or tags
+    labelled_as: tuple[tuple[Reading, str], ...] = ()  # its name in each of the part's tables
 
 
 class Placement:
@@ -34,12 +36,14 @@ class Placement:
 
     def __init__(self, settings: Folder, findings: Findings) -> None:
         self.settings, self.findings = settings, findings
+        has_times = settings.labels or settings.partial or settings.clips
         # Where two parts share a folder, the earlier one gets the files that no label names.
         folders = {
             UNLABELLED: settings.unlabelled,
-            STRONG: settings.audio if settings.labels or settings.tagged_audio else None,
+            STRONG: settings.audio if settings.tagged_audio or has_times else None,
             TAGGED: settings.tags and (settings.tagged_audio or settings.audio),
             TEST: settings.test_audio,
+            CLIPS: settings.clips,
         }
         self.folders = {part: folder for part, folder in folders.items() if folder}
         self.roots = {part: f"{folder.resolve()}/" for part, folder in self.folders.items()}
@@ -51,18 +55,21 @@ class Placement:
             if not self.files[part]:
                 findings.error("Folders without audio. Check the path.", str(folder))
 
-    def claim(self, part: str, names: Collection[str], table: Path) -> None:
+    def claim(self, part: str, names: Collection[str], table: Path, reading: Reading) -> None:
         """Give the part the files that its labels name, unless an earlier part has them."""
         for name, filename in self._pair(part, names, table).items():
             path = self.roots[part] + filename
             if part not in self._homes(part, filename):
                 heading = "Labels for a recording in another part's folder, left out"
                 self.findings.note(heading, f"{table}: {name}")
-            elif path in self.places:
+            elif path in self.places and self.places[path].part != part:
                 heading = f"Recordings in two tables, used as {self.places[path].part} only"
                 self.findings.note(heading, f"{table}: {name}")
             else:
-                self.places[path] = Place(part, self.folders[part], filename, name)
+                earlier = self.places[path].labelled_as if path in self.places else ()
+                self.places[path] = Place(
+                    part, self.folders[part], filename, (*earlier, (reading, name))
+                )
 
     def mark_unread(self, part: str, unread: Mapping[str, str], folder: Path) -> None:
         """Keep the recordings that these files may label from being taken as event-free."""
@@ -79,7 +86,7 @@ class Placement:
     def claim_the_rest(self, parts: Collection[str]) -> None:
         """Place the files of these parts' folders that no label names, or list them."""
         for part, folder in self.folders.items():
-            if part == UNLABELLED or self.settings.unlisted == "event-free":
+            if part in (UNLABELLED, CLIPS) or self.settings.unlisted == "event-free":
                 fate = part
             else:
                 fate = UNLABELLED if self.settings.unlisted == UNLABELLED and part != TEST else ""
@@ -108,7 +115,7 @@ class Placement:
         )
         self.findings.note(MOVED, *(f"{n} is {anywhere.matched[n]}" for n in anywhere.moved))
         if unknown := anywhere.unknown:
-            self.missing[part] = unknown
+            self.missing.setdefault(part, []).extend(unknown)
             cases = [f"{table}: {name} is not in {folder}" for name in unknown]
             if self.settings.skip_bad_audio:
                 self.findings.note(f"{MISSING}, left out", *cases)

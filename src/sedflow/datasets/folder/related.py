@@ -17,7 +17,7 @@ class Relations:
     """A recording's audio is named after the first of its copies. Overlaps link two audios."""
 
     def __init__(self, recordings: list[Recording], overlaps: list[Overlap]) -> None:
-        self.recordings = sorted(recordings)
+        self.recordings = sorted(recordings, key=_order)
         copies = defaultdict(list)
         for number, each in enumerate(overlaps):
             for recording in each[:2] if each.is_copy else ():
@@ -76,7 +76,7 @@ class Relations:
             alone = members[0].name if members[1:] else ""
             group = min((each.group for each in members if each.group), default=alone)
             joined += [each._replace(group=group) for each in members]
-        return sorted(joined)
+        return sorted(joined, key=_order)
 
     def _links_to_cut(self, chain: list[Recording], most: int) -> set[str]:
         """Pieces grow to `most` labelled recordings. Those with most overlaps are added last."""
@@ -118,6 +118,10 @@ class Relations:
 
     def _by(self, keys: Mapping[str, str]) -> dict[str, list[Recording]]:
         return by_key(self.recordings, keys)
+
+
+def _order(recording: Recording) -> tuple[str, str, float]:
+    return recording.part, recording.filename, recording.start_s or 0
 
 
 def by_key(recordings: list[Recording], keys: Mapping[str, str]) -> dict[str, list[Recording]]:

@@ -1,18 +1,20 @@
 """Gives recordings their groups and folds, so that no split parts a group or copies of audio."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
+from zlib import crc32
 
-from sedflow.core.events import EventTable
 from sedflow.core.phrases import listed
+from sedflow.datasets.folder.clips import PREFIX as CLIP_PREFIX
 from sedflow.datasets.folder.copies import Overlap, find_overlaps
 from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.folder.placement import SKIP_CURE
 from sedflow.datasets.folder.related import Relations, by_key
 from sedflow.datasets.folds import make_folds
-from sedflow.datasets.groups import plain_group
-from sedflow.datasets.manifest import STRONG, Recording
-from sedflow.datasets.settings import MAX_FOLDS, Folder
+from sedflow.datasets.groups import connect, plain_group
+from sedflow.datasets.manifest import STRONG, UNLABELLED, Manifest, Recording
+from sedflow.datasets.settings import MAX_FOLDS, TEST, Folder
 
 
 def join_related(
@@ -49,7 +51,11 @@ def _describe(overlap: Overlap) -> str:
 
 
 def _check_spelling(recordings: list[Recording], findings: Findings) -> None:
-    first_seen = {each.group: each.path for each in sorted(recordings, reverse=True) if each.group}
+    first_seen = {
+        each.group: each.path
+        for each in sorted(recordings, key=lambda r: r.name, reverse=True)
+        if each.group
+    }
     spellings = defaultdict(list)
     for group, path in sorted(first_seen.items()):
         spellings[plain_group(group)].append(f"{group!r} ({path})")
@@ -61,31 +67,64 @@ def _check_spelling(recordings: list[Recording], findings: Findings) -> None:
 
 
 def assign_folds(
-    recordings: list[Recording],
-    events: EventTable,
-    given: Mapping[str, str],
-    settings: Folder,
-    findings: Findings,
+    manifest: Manifest, given: Mapping[str, str], settings: Folder, findings: Findings
 ) -> list[Recording]:
-    """Tagged and unlabelled recordings take the fold of their group, if it has one."""
-    strong = [each for each in recordings if each.part == STRONG]
-    if any(each.name in given for each in strong):
-        strong = _given_folds(strong, given, findings)
-    elif strong:
-        strong = make_folds(strong, events, settings.folds, settings.seed)
-        made = len({each.fold for each in strong})
-        if made < 2:
+    """Folds are made from the scored recordings alone, so added verdicts never move them.
+
+    Any other recording takes the fold of its group. Without one, what was cut from the archive
+    gets a fold by its name, so that some network has not seen it. The rest trains every network.
+    """
+    manifest = replace(manifest, recordings=_join_excerpts(manifest))
+    scored = manifest.scored(STRONG)
+    if any(each.path in given for each in scored):
+        scored = _given_folds(scored, given, findings)
+    elif scored:
+        references = {each.name: manifest.reference(each.name) for each in scored}
+        scored = make_folds(scored, references, settings.folds, settings.seed)
+        made = len({each.fold for each in scored})
+        if made < 2 and not settings.start_from:
             findings.error(
-                "Too few recordings or groups to cross-validate. Label more recordings, cut a "
-                "long one into several files, or use finer groups.",
-                f"{settings.labels}: only {strong[0].group or strong[0].filename}",
+                "Too little to cross-validate. Label more recordings, or use finer groups.",
+                f"{settings.tables[0]}: only {scored[0].group or scored[0].filename}",
             )
         elif made < settings.folds:
             heading = "Folds left unmade, as there are too few recordings or groups"
             findings.note(heading, *(f"fold {n + 1}" for n in range(made, settings.folds)))
-    by_name = {each.name: each.fold for each in strong}
-    by_group = {each.group: each.fold for each in strong if each.group}
-    return [r._replace(fold=by_name.get(r.name) or by_group.get(r.group, 0)) for r in recordings]
+    by_name = {each.name: each.fold for each in scored}
+    by_group = {each.group: each.fold for each in scored if each.group}
+    folds = sorted(set(by_name.values()))
+
+    def fold(each: Recording) -> int:
+        is_archive = each.part == STRONG or (each.part == UNLABELLED and each.start_s is not None)
+        is_drawn = folds and is_archive and not each.filename.startswith(CLIP_PREFIX)
+        drawn = (
+            folds[crc32(ascii(each.group or each.name).encode()) % len(folds)] if is_drawn else 0
+        )
+        return by_name.get(each.name) or by_group.get(each.group) or drawn
+
+    return [each._replace(fold=fold(each)) for each in manifest.recordings]
+
+
+def _join_excerpts(manifest: Manifest) -> list[Recording]:
+    """The excerpts of a file are one group, unless that file is all that there is to score."""
+    files = {each.path for each in manifest.scored(STRONG)}
+    sizes = Counter(each.path for each in manifest.recordings)
+    joined = {path for path, size in sizes.items() if size > 1 and {path} != files}
+    if not joined:
+        return manifest.recordings
+    # A group is named after a group or a file, as the names of excerpts change with the marks.
+    ties = {
+        each: [
+            each.group,
+            f"{STRONG}/{each.filename}" * (each.path in joined and each.part != TEST),
+        ]
+        for each in manifest.recordings
+    }
+    roots = connect({each.name: own for each, own in ties.items()})
+    names: dict[str, list[tuple[bool, str]]] = defaultdict(list)
+    for each, own in ties.items():
+        names[roots[each.name]] += [(tie != each.group, tie) for tie in own if tie]
+    return [each._replace(group=min(names[roots[each.name]], default=(0, ""))[1]) for each in ties]
 
 
 def _given_folds(
@@ -93,15 +132,15 @@ def _given_folds(
 ) -> list[Recording]:
     findings.error(
         "Recordings without a fold, where others have one. Give each a fold, or remove the column.",
-        *(each.path for each in strong if each.name not in given),
+        *(each.path for each in strong if each.path not in given),
     )
-    placed = [each for each in strong if each.name in given]
-    names = sorted({given[each.name] for each in placed}, key=lambda name: (len(name), name))
+    placed = [each for each in strong if each.path in given]
+    names = sorted({given[each.path] for each in placed}, key=lambda name: (len(name), name))
     if not 2 <= len(names) <= MAX_FOLDS:
         heading = f"The labels need 2 to {MAX_FOLDS} folds. Correct the column, or remove it."
         findings.error(heading, f"found {listed(names)}")
     for group, members in by_key(placed, {each.name: each.group for each in placed}).items():
-        examples = {given[each.name]: each.filename for each in members}
+        examples = {given[each.path]: each.filename for each in members}
         if group and len(examples) > 1:
             findings.error(
                 "Groups, copies or overlapping cuts that the given folds would split. Put each in "
@@ -114,4 +153,4 @@ def _given_folds(
     else:
         numbers = {name: number for number, name in enumerate(names, 1)}
         findings.note("Folds numbered from 1", *(f"{n!r} is fold {numbers[n]}" for n in names))
-    return [each._replace(fold=numbers[given[each.name]]) for each in placed]
+    return [each._replace(fold=numbers[given[each.path]]) for each in placed]

@@ -9,7 +9,6 @@ describes the noise, which no two recordings share. Coarse levels describe the l
 import hashlib
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +40,12 @@ class Soundprint(NamedTuple):
     identity: str  # equal for exact copies; empty for digital silence
 
 
+def print_name(recording: Recording) -> str:
+    """Equal for the same stretch of files with the same content."""
+    span = f"-{recording.start_s}-{recording.duration_s}" * (recording.start_s is not None)
+    return recording.checksum + span
+
+
 def ticks_per_s(recording: Recording) -> float:
     return TICKS_PER_S / (SPEED_UP if recording.sample_rate_hz < SLOW_HZ else 1)
 
@@ -55,8 +60,8 @@ def soundprint(recording: Recording) -> Soundprint:
     """Decodes the recording once, in blocks."""
     read_rate = -(-recording.sample_rate_hz // 25) * 25  # so that a frame is whole samples
     rate = round(read_rate * TICKS_PER_S / ticks_per_s(recording))
-    audio: Blocks = read_blocks(Path(recording.path), read_rate, block_s=10)
-    identity = recording.checksum
+    audio: Blocks = read_blocks(recording.audio, read_rate, block_s=10)
+    identity = print_name(recording)
     if recording.duration_s < SHORT_S:
         audio = list(audio)
         identity = hashlib.sha256(np.concatenate(audio).tobytes()).hexdigest()

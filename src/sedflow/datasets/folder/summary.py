@@ -15,10 +15,12 @@ def summarise(manifest: Manifest) -> str:
     for part in (*TRAINING_PARTS, TEST):
         if recordings := manifest.part(part):
             parts.append(_row(part, recordings, manifest))
+        unscored = [each for each in recordings if not manifest.knowledge(each.name).is_scored]
+        if part == STRONG and unscored:
+            parts.append(_row("  not scored", unscored, manifest))
         for fold in manifest.folds if part == STRONG else ():
-            parts.append(
-                _row(f"  fold {fold}", [r for r in recordings if r.fold == fold], manifest)
-            )
+            own = [each for each in manifest.scored(part) if each.fold == fold]
+            parts.append(_row(f"  fold {fold}", own, manifest))
     counts = {
         "events": _events(manifest.part(STRONG), manifest),
         "tags": Counter(tag for tags in manifest.tags.values() for tag in tags),

@@ -1,19 +1,19 @@
 """Reads a dataset's label tables, and accounts for the other files in its folders."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
+from sedflow.datasets.folder.classes import select_classes
 from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.index import passed_over
-from sedflow.datasets.settings import Folder
+from sedflow.datasets.manifest import STRONG, TAGGED
+from sedflow.datasets.settings import TEST, Folder, several
 from sedflow.io.folders import describe_files
 from sedflow.labels.answers import Answers
-from sedflow.labels.files import DETECTIONS
 from sedflow.labels.read import read_labels, read_tags
-from sedflow.labels.reading import Labels, Reading, Tags, unused_answers
-
-AnyReading = TypeVar("AnyReading", bound=Reading)
+from sedflow.labels.reading import Reading, unused_answers
 
 UNREADABLE = (
     "Labels that can't be read. In config.yaml, an option is a setting of the dataset, with `_` "
@@ -21,44 +21,59 @@ UNREADABLE = (
 )
 
 
-def read_tables(settings: Folder, findings: Findings) -> tuple[Labels, Tags, Labels]:
-    """The training labels, the tags and the test labels. Each is empty if it is not given."""
+class Source(NamedTuple):
+    """A table or a folder of tables, and the part of the dataset that it labels."""
 
-    def read(
-        reader: Callable[[Path, str, Answers], AnyReading], path: Path | None
-    ) -> AnyReading | None:
-        if path is None:
-            return None
-        reading = reader(path, settings.group_column, settings.answers)
-        # Only the main table must have the group column.
-        is_optional = path != settings.tables[0] and settings.group_column != "group"
-        if is_optional and reading.problems and not reading.groups:
-            reading = reader(path, "group", settings.answers)
-        findings.error(UNREADABLE, *reading.problems)
-        findings.note("Choices made in reading the labels", *reading.notes)
-        if reading.files.are_detections:
-            findings.error(
-                "Detections given as labels. Give your own labels or, once you have corrected "
-                f"these, remove `{DETECTIONS[:-1]}` from their names.",
-                str(path),
-            )
-        return reading
+    part: str
+    path: Path
+    reading: Reading
 
-    strong = read(read_labels, settings.labels) or Labels()
-    tags = read(read_tags, settings.tags) or Tags()
-    test = read(read_labels, settings.test_labels) or Labels()
-    unused = unused_answers(settings.answers, [strong, tags, test])
+
+def read_tables(settings: Folder, findings: Findings) -> list[Source]:
+    """The test labels come first, so that they get any recording that two tables name."""
+    answers = settings.answers
+    given: list[tuple[str, Callable[..., Reading], Path | tuple[Path, ...] | None, Answers]] = [
+        (TEST, read_labels, settings.test_labels, replace(answers, use="scoring")),
+        (STRONG, read_labels, settings.labels, answers),
+        (STRONG, read_labels, settings.partial, replace(answers, use="partial")),
+        (TAGGED, read_tags, settings.tags, replace(answers, use="scoring")),
+    ]
+    sources = [
+        Source(part, path, _read(reader, path, own_answers, settings, findings))
+        for part, reader, paths, own_answers in given
+        for path in several(paths)
+    ]
+    readings = [each.reading for each in sources]
+    unused = unused_answers(answers, readings) + select_classes(readings, settings)
     findings.error("Options that fit no table. Correct them, or leave them out.", *unused)
-    return strong, tags, test
+    return sources
 
 
-def count_passed_over(settings: Folder, readings: Sequence[Reading], findings: Findings) -> None:
-    """`readings` are those of `read_tables`. A folder inside another is not counted twice."""
+def _read(
+    reader: Callable[..., Reading],
+    path: Path,
+    answers: Answers,
+    settings: Folder,
+    findings: Findings,
+) -> Reading:
+    reading = reader(path, settings.group_column, answers)
+    # Only the main table must have the group column.
+    is_optional = path != settings.tables[0] and settings.group_column != "group"
+    if is_optional and reading.problems and not reading.groups:
+        reading = reader(path, "group", answers)
+    findings.error(UNREADABLE, *reading.problems)
+    findings.note("Choices made in reading the labels", *reading.notes)
+    if reading.files.are_detections and answers.use == "scoring":
+        findings.error("Detections given as the labels to score against. Give your own.", str(path))
+    return reading
+
+
+def count_passed_over(settings: Folder, sources: Sequence[Source], findings: Findings) -> None:
+    """A folder inside another is not counted twice."""
     counted = {table.resolve() for table in settings.tables}
-    label_folders = (settings.labels, settings.tags, settings.test_labels)
-    for folder, reading in zip(label_folders, readings, strict=True):
-        if folder and folder.is_dir():
-            findings.passed_over += reading.files.describe_passed_over(folder)
+    for _, path, reading in sources:
+        if path.is_dir():
+            findings.passed_over += reading.files.describe_passed_over(path)
     roots = counted | {folder.resolve() for folder in settings.audio_folders}
     for folder in dict.fromkeys(settings.audio_folders):
         root = folder.resolve()

@@ -32,18 +32,30 @@ __all__ = [
     "MIN_RATE_HZ",
     "Audio",
     "AudioInfo",
+    "Excerpt",
     "Samples",
     "check_samples",
     "notes_on",
     "probe",
     "read_audio",
     "read_blocks",
-    "read_excerpt",
 ]
 
 MAX_BLOCK_VALUES = 1 << 20
 
-Audio = Path | Samples
+
+class Excerpt(NamedTuple):
+    """A stretch of a recording, which ends early if the file does."""
+
+    path: Path
+    start_s: float
+    length_s: float
+
+    def __str__(self) -> str:
+        return f"{self.path} from {self.start_s:g} s"
+
+
+Audio = Path | Samples | Excerpt
 
 
 class AudioInfo(NamedTuple):
@@ -58,6 +70,8 @@ def probe(audio: Audio) -> AudioInfo:
     if isinstance(audio, Samples):
         length, channels = audio.array.shape
         return AudioInfo(length / audio.sample_rate_hz, audio.sample_rate_hz, channels)
+    if isinstance(audio, Excerpt):
+        return probe(audio.path)._replace(duration_s=audio.length_s)
     with _open(audio) as (_, parts):
         return _summarise(parts)
 
@@ -89,22 +103,18 @@ def read_blocks(
         blocks = audio.blocks(_block_samples(info, sample_rate_hz, block_s))
         yield from _conform(blocks, sample_rate_hz, 1 if mono else info.channels)
         return
-    with _open(audio) as (file, parts):
+    with _open(audio.path if isinstance(audio, Excerpt) else audio) as (file, parts):
         info = _summarise(parts)
-        blocks = _decode(file, parts, _block_samples(info, sample_rate_hz, block_s))
+        if isinstance(audio, Excerpt):
+            blocks = _decode_between(file, parts, audio.start_s, audio.start_s + audio.length_s)
+        else:
+            blocks = _decode(file, parts, _block_samples(info, sample_rate_hz, block_s))
         yield from _conform(blocks, sample_rate_hz, 1 if mono else info.channels)
 
 
 def read_audio(audio: Audio, sample_rate_hz: int, mono: bool = False) -> np.ndarray:
     """The whole recording, as float32 (samples, channels)."""
     return np.concatenate(list(read_blocks(audio, sample_rate_hz, mono)))
-
-
-def read_excerpt(path: Path, start_s: float, length_s: float, sample_rate_hz: int) -> np.ndarray:
-    """A stretch of a recording in mono, as float32 (samples,). It ends early if the file does."""
-    with _open(path) as (file, parts):
-        blocks = _decode_between(file, parts, start_s, start_s + length_s)
-        return np.concatenate(list(_conform(blocks, sample_rate_hz, 1)))[:, 0]
 
 
 @contextmanager
@@ -173,7 +183,8 @@ def _decode_between(
         at_s += first / track.rate_hz
         for rate_hz, block in _decode_part(file, part, 1 << 16, first):
             wanted = slice(*(max(0, round((each - at_s) * rate_hz)) for each in (start_s, end_s)))
-            yield rate_hz, block[wanted]
+            if len(block[wanted]):
+                yield rate_hz, block[wanted]
             at_s += len(block) / rate_hz
             if at_s >= end_s:
                 return

@@ -64,6 +64,19 @@ def find_extent(data: ByteRange) -> SoundExtent | None:
     return SoundExtent(start, stated, end, data.size)
 
 
+def metadata_chunks(data: ByteRange) -> dict[bytes, bytes]:
+    """The contents of a WAV file's other chunks, before and after the sound, by their names."""
+    extent = find_extent(data) if data.read_at(0, 4) in (b"RIFF", b"RF64") else None
+    layout, chunks = _LAYOUTS[b"RIFF"], {}
+    for position in (layout.first_chunk, extent.end + extent.end % 2) if extent else ():
+        last = _skip_chunks(data, position, layout)
+        while position < last and (end := _chunk_end(data, position, layout)):
+            size = min(end - position - 8, MAX_METADATA_BYTES)
+            chunks[data.read_at(position, 4)] = data.read_at(position + 8, size)
+            position = end + (end - position) % 2 * (data.read_at(end, 1) == b"\0")
+    return chunks
+
+
 def starts_file(data: ByteRange, position: int) -> bool:
     return bool(_FILE_START.match(data.read_at(position, 12)))
 

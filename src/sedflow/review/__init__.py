@@ -1,0 +1,1 @@
+"""A person's verdicts on what a detector found: asking for them, and setting thresholds."""

@@ -1,0 +1,4 @@
+from sedflow.engine.runner import run
+from sedflow.stages.compare import apply_detector
+
+run(apply_detector)
