@@ -215,7 +215,7 @@ def test_a_name_that_is_not_utf8_costs_no_result(detect):
         ("audio -o notes.txt/events.tsv", "cannot be written"),
         ("audio -o pipe", "not a file or a folder"),
         ("audio --save-scores notes.txt", "cannot hold the scores"),
-        ("audio --format raven", "Name a folder with -o"),
+        ("audio --format audacity", "Name a folder with -o"),
         ("audio --threshold 50", "from 0 to 1"),
         ("audio --threshold nan", "from 0 to 1"),
         ("audio --cores 0", "at least 1"),
@@ -269,3 +269,33 @@ def test_ctrl_c_ends_a_run_and_leaves_no_partial_file():
     assert process.returncode == 130
     assert not [*Path().glob("events.tsv"), *Path().rglob(".partial-*")]
     assert len(list(Path().glob("scores/*"))) < 400
+
+
+def test_a_threshold_can_be_given_for_one_class(detect):
+    detect("audio", "-o", "a.tsv", "--threshold", "low=1")
+    detect("audio", "-o", "b.tsv", "--threshold", "1", "--threshold", "high=0,5")
+    assert read("a.tsv") == read("b.tsv")
+    assert [event.label for events in read("a.tsv").values() for event in events] == ["high"]
+    assert "'high', 'low'" in detect("audio", "--threshold", "owl=0.5", status=1).err
+
+
+def test_events_get_a_clock_time_where_a_recording_has_a_start(detect):
+    write_tones(Path("audio/20261231_235959.WAV"), [(1.5, 2, "low")], 2)
+    assert "No clock time for 3 of 4" in detect("audio", "-o", "a.tsv", "--timezone", "UTC+2").err
+    rows = pd.read_csv("a.tsv", sep="\t")
+    assert rows.columns[-1] == "time"
+    (time,) = map(pd.Timestamp, rows.time.dropna())
+    assert abs(time - pd.Timestamp("2026-12-31T22:00:00.5Z")).total_seconds() < 0.03
+    assert sum(map(len, read("a.tsv").values())) == 3
+
+
+def test_one_raven_table_covers_a_folder_and_opens_its_sound(detect):
+    write_tones(Path("audio/z.wav"), [(0.4, 0.8, "low")], 1, rate=8000)
+    detect("audio", "--format", "raven", "-o", "all.txt")
+    rows = pd.read_csv("all.txt", sep="\t")
+    paths = [str(Path("audio", name).absolute()) for name in ("x/a.wav", "y/a.WAV", "z.wav")]
+    assert rows["Begin Path"].tolist() == paths
+    assert rows["High Freq (Hz)"].tolist() == [8000, 8000, 4000]
+    assert rows["File Offset (s)"].tolist() == pytest.approx([0.2, 0.5, 0.4], abs=0.021)
+    assert (rows["Begin Time (s)"] - rows["File Offset (s)"]).round(5).tolist() == [0, 1, 2]
+    assert_events(read("all.txt")[paths[2]], [(0.4, 0.8, "low")])

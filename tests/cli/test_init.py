@@ -152,7 +152,7 @@ def test_detections_alone_are_not_labels(capsys, labels):
     for number in range(4):
         Path(f"found/{number}.sedflow.txt").write_text("0.1\t0.5\tdog\n")
     assert run(labels=labels) == 1
-    assert "remove `.sedflow` from their names" in capsys.readouterr().err
+    assert "give them with `--partial`" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("labels", ["audio", "audio/labels", "labels"])

@@ -149,7 +149,7 @@ def test_given_folds_are_honoured(given, numbers):
         ([(1, "a"), (1, "b"), (1, "c")], "need 2 to 100 folds"),
         ([(1, "a"), (2, "b"), ("", "c")], "without a fold"),
         ([(1, "a"), (2, "a"), (2, "c")], "0.wav in fold 1, 1.wav in fold 2"),
-        ([("", "a"), ("", "a"), ("", "a")], "Too few recordings or groups"),
+        ([("", "a"), ("", "a"), ("", "a")], "Too little to cross-validate"),
     ],
 )
 def test_impossible_folds_are_refused(cells, message):

@@ -81,21 +81,34 @@ def test_an_exclusive_rule_gives_each_box_to_the_class_with_the_highest_mean():
     scores = scores_of(frames=[[0.4, 0.4, 0, 0.1], [0.5, 0.2, 0, 0.7]])
     rule = FrameRule(classes=[ClassRule(max_gap_s=0.1)] * 2, exclusive=True)
     assert rounded(rule.events(scores)) == [(0, 0.2, "a", 0.4), (0.3, 0.4, "b", 0.7)]
-    assert rounded(rule.at(0.5).events(scores)) == [(0.3, 0.4, "b", 0.7)]
+    assert rounded(rule.candidates(scores).at(0.5).accepted) == [(0.3, 0.4, "b", 0.7)]
 
 
 @pytest.mark.parametrize(("threshold", "onsets"), [(0.2, [0, 0.2, 0.4]), (0.7, [0.4]), (1, [])])
 def test_a_threshold_moves_both_ways_from_the_fitted_one(threshold, onsets):
-    rule = FrameRule(classes=[ClassRule()]).at(threshold)
-    found = rule.events(scores_of(frames=[[0.3, 0, 0.6, 0, 0.9]]))
-    assert [event.onset for event in found] == pytest.approx(onsets)
+    found = FrameRule(classes=[ClassRule()]).candidates(scores_of(frames=[[0.3, 0, 0.6, 0, 0.9]]))
+    assert [event.onset for event in found.at(threshold).accepted] == pytest.approx(onsets)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_threshold_only_filters_and_no_two_candidates_of_a_class_overlap(seed):
+    random = np.random.default_rng(seed)
+    frames = np.convolve(random.random(400) ** 3, [0.5, 1, 0.5], "same").clip(max=1)
+    settings = {"min_confidence": 0.7, "max_gap_s": random.choice([0, 0.3]), "median_frames": 3}
+    rule = FrameRule(classes=[ClassRule(**settings)])
+    found = rule.candidates(scores_of(frames=[frames]))
+    assert found.accepted == rule.events(scores_of(frames=[frames]))
+    assert found.rejected
+    low = found.at(0.1).accepted
+    assert [e for e in low if round(e.confidence, 4) >= 0.8] == found.at(0.8).accepted
+    assert all(a.offset <= b.onset for a, b in zip(found.all, found.all[1:], strict=False))
 
 
 def test_a_segment_gets_the_class_with_the_highest_mean_not_the_most_frames():
     scores = scores_of([2], frames=[[0.6, 0.6, 0, 0.5, 0.9], [0.4, 0.4, 1, 0.5, 0.1]])
     segments, rule = np.array([[0, 0.3], [0.4, 0.5]]), SegmentRule(vad=VAD)
     assert rounded(rule.events(scores, segments)) == [(0, 0.3, "b", 0.6), (0.4, 0.5, "a", 0.9)]
-    assert rounded(rule.at(0.7).events(scores, segments)) == [(0.4, 0.5, "a", 0.9)]
+    assert rounded(rule.candidates(scores, segments).at(0.7).accepted) == [(0.4, 0.5, "a", 0.9)]
     assert rule.events(scores, np.zeros((0, 2))) == []
 
 

@@ -29,7 +29,7 @@ def tuned(folder, events, levels, labels=None):
     roll = GRID.roll(events, CLASSES, 600)[:, None]
     scores = ((r.name, [np.where(roll, 1, 0.45) * levels[r.fold]]) for r in recordings)
     write_store(folder, scores, GRID, heads=["frames"], classes=CLASSES)
-    tune(folder, folder, Matching(), folder)
+    tune(folder, folder, Matching(), Matching("overlap"), folder)
     decode(TunedDecoder(), folder, folder, STRONG, None, folder, folder / "decoded")
     found = load_events(folder / "decoded" / "events.json")["strong/1"]
     return [Event(round(a, 3), round(b, 3), label) for a, b, label, _ in found]

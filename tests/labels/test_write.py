@@ -33,6 +33,8 @@ def test_raven_has_the_columns_that_it_needs_to_open_a_table(tmp_path):
         "Begin File": "a.wav",
         "Annotation": ODD,
         "Confidence": 0.75,
+        "Begin Path": "x/a.wav",
+        "File Offset (s)": 0.5,
     }
 
 
@@ -54,7 +56,7 @@ def test_no_file_replaces_another_or_a_users_labels(tmp_path):
 
 def test_destinations_that_cannot_work(tmp_path):
     with pytest.raises(UserError, match="Name a folder"):
-        write_events(TABLE, None, "raven")
+        write_events(TABLE, None, "audacity")
     with pytest.raises(UserError, match="is a folder"):
         write_events(TABLE, tmp_path, "dcase")
     with pytest.raises(UserError, match="outside"):

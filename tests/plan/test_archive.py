@@ -12,6 +12,7 @@ from sedflow.core.errors import UserError
 from sedflow.engine.jobs import ancestry
 from sedflow.labels.read import read_labels
 from sedflow.plan.archive import archive_job
+from sedflow.reporting.settings import Survey
 from sedflow.stages.archive import collect, detect_shard, refuse_bad_files
 
 SCENE = [(0.2, 0.6, "low")]
@@ -35,8 +36,8 @@ def collected(folder, audio, format):
     paths = sorted(audio.rglob("*.wav"), reverse=True)
     for start, shard in enumerate(shards):
         recordings = {path.relative_to(audio).as_posix(): path for path in paths[start::2]}
-        detect_shard(folder, recordings, None, 1, shard)
-    collect(shards, format, ["a.wac"], Path("all"))
+        detect_shard(folder, recordings, 1, shard)
+    collect("field", shards, audio, Survey(format=format), ["a.wac"], Path("all"))
     return Path("all")
 
 
@@ -73,7 +74,7 @@ def test_only_what_changed_runs_again(folder, audio):
     before = shards()
     assert len(before) > 2
     assert shards(format="raven") == before
-    assert not shards(threshold=0.9) & before
+    assert shards(threshold=0.9, timezone="UTC") == before
     write_tones(audio / "new.wav", SCENE, 1)
     assert len(shards() - before) == 1
     (folder / "network0.onnx").write_bytes(tone_network(20))

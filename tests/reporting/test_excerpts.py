@@ -9,8 +9,7 @@ from PIL import Image
 from support.scored import events
 
 from sedflow.datasets.manifest import Recording
-from sedflow.reporting.excerpts import Judged, best_and_worst
-from sedflow.reporting.media import make_media
+from sedflow.reporting.excerpts import Judged, best_and_worst, make_media
 
 
 def saved(path, samples, rate):

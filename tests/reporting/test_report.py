@@ -1,31 +1,11 @@
 import json
-import os
-import shutil
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 from support.scored import HOSTILE, Scored, events
 
 SYSTEM = "</pre><script>alert(1)</script>"
 REFERENCE = events((1, 4, HOSTILE), (5, 7, "dog"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not chromium or not driver:
-        pytest.skip("needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    quiet = ("gpu", "quic", "background-networking", "component-update", "sync")
-    for flag in ("headless", "no-first-run", *(f"disable-{each}" for each in quiet)):
-        options.add_argument(f"--{flag}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
 
 
 @pytest.fixture(scope="module")

@@ -180,4 +180,4 @@ def test_false_alarms_are_counted_by_the_hour_where_durations_are_known():
     ],
 )
 def test_the_measure_follows_the_user_or_else_the_labels(given, typical_s, expected):
-    assert choose_measure(*given, typical_s) == expected
+    assert choose_measure(*given, typical_s)[:3] == expected

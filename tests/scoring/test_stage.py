@@ -6,10 +6,11 @@ from sed_scores_eval import intersection_based
 from sed_scores_eval.base_modules.scores import create_score_dataframe
 from support.scored import MEASURE
 
+from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.io.events import save_events
+from sedflow.io.events import save_candidates
 from sedflow.io.store import write_store
 from sedflow.scoring.bootstrap import estimate
 from sedflow.scoring.results import Result
@@ -31,7 +32,8 @@ def run(tmp_path):
         ]
         names = [each.name for each in recordings]
         Manifest(recordings, classes, dict(zip(names, reference, strict=True))).save(tmp_path)
-        save_events(tmp_path / "run/events.json", dict(zip(names, detected, strict=False)))
+        found = {name: Candidates(own, []) for name, own in zip(names, detected, strict=False)}
+        save_candidates(tmp_path / "run", found)
         frames = frames or [GRID.roll(each, classes, duration_s * 10) for each in detected]
         blocks = [(name, [each]) for name, each in zip(names, frames, strict=False)]
         write_store(tmp_path / "run/scores", blocks, GRID, classes=classes)

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event, Matching
 from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
-from sedflow.io.events import save_events
+from sedflow.io.events import save_candidates
 from sedflow.io.files import checksum, write_json, write_text
 from sedflow.io.store import write_store
 from sedflow.reporting.settings import Outcome, Run, TableSettings
@@ -54,7 +55,7 @@ class Scored:
             for name, found in detected.items()
         )
         write_store(job / "scores", scores, GRID, classes=manifest.classes)
-        save_events(job / "events.json", detected)
+        save_candidates(job, {name: Candidates(own, []) for name, own in detected.items()})
         write_text(job / "fold1" / "curve.tsv", "epoch\tloss\tstop_loss\n1\t2\tnan\n2\t1\tnan\n")
         usage = {"stage": "train", "seconds": 2, "cpu_seconds": 3, "peak_mb": 100, "threads": 1}
         write_json(job / "usage.json", usage)
@@ -73,12 +74,14 @@ class Scored:
         output = self.folder / "tables"
         settings = {name: TableSettings.model_validate(table) for name, table in tables.items()}
         make_tables(
-            "study", "event_f1", settings, self.outcomes, self.manifests, list(notes), output
+            "study", "event_f1", settings, self.outcomes, self.manifests, list(notes), [], output
         )
         return output
 
     def report(self, notes=(), **tables):
         made, jobs = self.tables(notes, **tables), [outcome.decoded for outcome in self.outcomes]
         settings = {"sedflow": "1.2.3", "systems": [each.run.system for each in self.outcomes]}
-        make_report("study", made, self.outcomes, self.manifests, list(notes), settings, jobs, made)
+        make_report(
+            "study", made, self.outcomes, self.manifests, list(notes), settings, {}, jobs, made
+        )
         return made / "report.html"

@@ -69,8 +69,8 @@ class Detector:
         `on_scores` gets each block of frames: their (onset, offset) in seconds, and their scores
         as (frames, classes). `on_progress` gets the share of the recording that is done.
         """
-        check_threshold(threshold, self.classes)
         audio = _audio(path, sample_rate_hz)
+        check_threshold(threshold, self.classes)
         found = self.candidates(audio, on_scores, on_progress, threshold is not None)
         return found.at(threshold).accepted
 

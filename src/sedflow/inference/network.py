@@ -43,10 +43,10 @@ class Network:
 
     def _part_scores(self, window: np.ndarray, part: slice) -> np.ndarray:
         pooling = self.windowing.pooling
-        # A short window is repeated, as in training, but only as far as the layers need.
+        # A short window is filled only as far as the layers need.
         enough = max(self.shortest_frames, len(window) + -len(window) % pooling)
         if len(window) < enough:
-            window = window.take(range(enough), axis=0, mode="wrap")
+            window = np.pad(window, ((0, enough - len(window)), (0, 0)), self.windowing.filling)
         return self.run(window)[part.start // pooling : -(-part.stop // pooling)]
 
     def run(self, window: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How a recording's frames are cut into windows for a network."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -11,6 +11,8 @@ class Windowing(Settings):
     window_frames: int = Field(gt=0, le=1_000_000)
     overlap_frames: NonNegativeInt = 0  # each of two neighbouring windows scores half of these
     pooling: PositiveInt = 1  # input frames to one output frame
+    # How a short window is filled. Repeating it puts the sound at its start after its end.
+    filling: Literal["wrap", "symmetric"] = "wrap"
     whole_segments: bool = False  # each VAD segment gets the scores of its last frame
 
     @model_validator(mode="after")

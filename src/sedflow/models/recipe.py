@@ -171,7 +171,9 @@ class RecipeTask(MixedTask[AnyRecipe]):
                 else example
                 for row, example in enumerate(examples)
             ]
-        batch = stack([degrade(example, random) for example in examples])
+        # Where events are rare, the networks have too few clean ones to spare.
+        share = 0.5 if (self.model.present_weight or 1) >= max(PRESENT_WEIGHTS) else 1
+        batch = stack([degrade(e, random) if random.random() < share else e for e in examples])
         features = equalise(batch["features"], GAIN_DB, TILT_DB, random)
         return batch | {"features": pitch_shift(features, PITCH_SHIFT_BANDS, random)}
 

@@ -56,8 +56,10 @@ class Clip:
         """How many times it is slowed down, so that what stands out in it can be heard."""
         rises = self.decibels.max(axis=0) - np.median(self.decibels, axis=0)
         rises[self.decibels.max(axis=0) < self.decibels.max() - RANGE_DB / 2] = 0
-        is_too_high = rises.argmax() / len(rises) > self._height(AUDIBLE_HZ)
-        return SLOWER if is_too_high or self.rate_hz > ULTRASONIC_RATE_HZ else 1
+        high = rises[int(len(rises) * self._height(AUDIBLE_HZ)) + 1 :].max(initial=0)
+        # In a bat recorder's file, ultrasound need not be the loudest thing.
+        share = 0.5 if self.rate_hz > ULTRASONIC_RATE_HZ else 1
+        return SLOWER if high >= share * rises.max() > 0 else 1
 
     def picture(self) -> bytes:
         top = self.decibels.max()

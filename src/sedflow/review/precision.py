@@ -41,7 +41,9 @@ def lowest_threshold(confidences: np.ndarray, right: np.ndarray, wanted: float) 
     stops = failures[np.searchsorted(failures, starts)]
     if not (stops > starts).any():
         return None
-    last = stops[stops > starts].max() - 1
+    runs = zip(starts, stops, strict=True)
+    proven = np.unique(np.concatenate([np.arange(start, stop) for start, stop in runs]))
+    last = proven[hits[proven].argmax()]  # going lower would add only wrong detections
     count, good = int(counts[last]), int(hits[last])
     low = betaincinv(good, count - good + 1, RISK / 2)
     high = betaincinv(good + 1, count - good, 1 - RISK / 2) if good < count else 1.0

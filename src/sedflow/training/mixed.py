@@ -55,7 +55,12 @@ class MixedTask(Task[AnyTrained]):
     @property
     def windowing(self) -> Windowing:
         overlap = 2 * self.pooling * (self.frames // self.pooling // self.overlap_divisor)
-        return Windowing(window_frames=self.frames, overlap_frames=overlap, pooling=self.pooling)
+        return Windowing(
+            window_frames=self.frames,
+            overlap_frames=overlap,
+            pooling=self.pooling,
+            filling="symmetric",
+        )
 
     @abstractmethod
     def examples(self, part: str, random: np.random.Generator, step: int) -> Batch: ...
