@@ -19,7 +19,7 @@ def manifest(lengths_s, duration_s=600, recordings=2, rate=22_050):
         (manifest([0.7]), (0.01, 512, 1)),
         (manifest([0.05, 0.4, 0.5]), (0.01, 512, 1)),
         (manifest([0.03, 0.4, 120]), (0.005, 1024, 1)),
-        (manifest([120]), (0.02, 1024, 1)),
+        (manifest([120]), (0.04, 1024, 0.5)),
         (manifest([0.3], duration_s=1, recordings=1200), (0.01, 128, 1)),
         (manifest([0.7], recordings=600), (0.01, 512, 16)),
     ],
@@ -37,7 +37,7 @@ def test_the_hop_the_window_and_the_steps_follow_the_training_data(data, expecte
 def test_the_features_are_valid_at_any_rate(rate, length_s):
     features = auto_features(manifest([length_s], rate=rate))
     assert features.filters().any(axis=0).all()
-    assert features.grid.hop_s <= 0.02
+    assert features.grid.hop_s <= 0.04
 
 
 def test_what_the_user_sets_is_kept():

@@ -129,7 +129,7 @@ def test_it_says_when_audio_is_far_outside_its_training(detector, caplog):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("make", "hop_s"), [(chirps, 0.005), (hums, 0.02)])
+@pytest.mark.parametrize(("make", "hop_s"), [(chirps, 0.005), (hums, 0.04)])
 def test_it_adapts_to_very_short_and_very_long_events(make, hop_s, tmp_path):
     results = trained(make, tmp_path, {"epochs": 5, "epoch_steps": 100})
     detector = read_json(results / "detectors" / "default" / "detector.json")

@@ -175,3 +175,16 @@ def test_a_detector_is_not_scored_on_audio_that_it_has_seen(tmp_path):
     )
     with pytest.raises((UserError, SystemExit), match="was trained on"):
         study.make()
+
+
+def test_partial_labels_alone_give_a_detector_and_no_score(tmp_path):
+    study = Study.of_tones(tmp_path)
+    only = {"labels": None, "test_audio": None, "test_labels": None, "partial": "train.tsv"}
+    study.configure(datasets={"tones": only})
+    study.make()
+    assert read(study, "main/scores.tsv").empty
+    assert "[checked]" in (tmp_path / "results/main/summary.txt").read_text()
+    found = Detector.load(tmp_path / "results/main/detectors/gmm").detect(
+        tmp_path / "test/test0.wav"
+    )
+    assert {event.label for event in found} == {"low", "high"}

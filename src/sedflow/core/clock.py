@@ -8,6 +8,7 @@ from functools import cache
 from zoneinfo import ZoneInfo
 
 HOUR_S = 3600
+LIKELY_YEARS = range(1900, 2200)
 _FIELDS = {"Y": r"\d{4}"} | dict.fromkeys("ymdHMS", r"\d\d") | {"j": r"\d{3}"}
 _FIELDS |= {"b": "[A-Za-z]{3}", "f": r"\d{1,6}", "z": r"Z|[+-]\d\d:?\d\d"}
 # As AudioMoth and Song Meter name their files, such as SMU01_20260412_053000.wav.
@@ -28,7 +29,9 @@ class Clock:
         if stamped and named and not named.tzinfo and named == stamped.replace(tzinfo=None):
             named = stamped  # which may know the zone
         start = named or stamped or (None if self.pattern else _by_recorders_name(name))
-        if not (start and self.zone):
+        if not start or start.year not in LIKELY_YEARS:
+            return None
+        if not self.zone:
             return start
         if start.tzinfo:
             return start.astimezone(self.zone)

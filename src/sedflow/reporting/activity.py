@@ -24,7 +24,7 @@ from sedflow.reporting.pages import fill_page
 MAX_SITES, MAX_CLASSES = 24, 12  # on the page; counts.tsv holds them all
 MAX_DAYS = 3660  # a clock that was never set would stretch a chart back to 1970
 LONGEST_EXAMPLE_S = 8
-_NO_AUDIO, _QUIET, _BUSY = (150, 150, 150, 40), (222, 235, 247, 255), (8, 48, 107, 255)
+_NO_AUDIO, _QUIET, _BUSY = (150, 150, 150, 40), (180, 210, 240, 255), (8, 48, 107, 255)
 
 
 class Chart(NamedTuple):

@@ -1,8 +1,8 @@
-"""The lowest threshold at which a sample of verdicts proves a wanted precision.
+"""The threshold at which a sample of verdicts proves a wanted precision.
 
 Trying every threshold and keeping the best would break the promise. So the search starts at a few
 places that are fixed before any verdict is seen, and moves down from each until a test fails.
-The starts share the risk (fixed-sequence testing; Angelopoulos et al. 2021, "Learn then Test").
+The starts share the risk. This is known as fixed-sequence testing.
 """
 
 import math

@@ -65,6 +65,8 @@ def _start(file: Path) -> list[list[str]]:
 
 def _holds_frames(file: Path) -> bool:
     """Frames start at 0 and leave no gaps, and all their cells are numbers."""
+    if not file.is_file():  # a pipe can be read only once
+        return False
     try:
         header, *rows = _start(file)
         numbers = np.array([row for row in rows if row], float, ndmin=2)
