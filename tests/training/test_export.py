@@ -50,7 +50,7 @@ def saved(model, data, job):
 )
 def test_the_onnx_and_keras_files_give_what_the_network_gives(model, data, tmp_path):
     task, network = saved(model, data, tmp_path / "job")
-    export([tmp_path / "job"], tmp_path)
+    export([tmp_path / "job"], False, tmp_path)
     session = open_session((tmp_path / "fold1" / "network-1.onnx").read_bytes())
     loaded = keras.saving.load_model(tmp_path / "job" / "fold1" / "network-1.keras")
 
@@ -78,7 +78,7 @@ def test_a_wrong_converter_fails_the_export(kind, wrong, data, tmp_path, monkeyp
     saved(MODELS["compact"], data, tmp_path / "job")
     monkeypatch.setitem(CONVERTERS, kind, wrong)
     with pytest.raises(UserError, match="fold1/network-1 does not match the trained network"):
-        export([tmp_path / "job"], tmp_path)
+        export([tmp_path / "job"], False, tmp_path)
     assert not list(tmp_path.rglob("*.onnx"))
 
 
@@ -90,14 +90,14 @@ def test_a_fitted_model_is_checked_too_even_on_digital_silence(model, tmp_path):
         frames[10:40:9] = -160
     write_store(tmp_path / "store", [(k, [x]) for k, x in features.items()], data.store.grid)
     fit(model, tmp_path, [tmp_path / "store"], [Split(fold=1)], 0, tmp_path / "job")
-    export([tmp_path / "job"], tmp_path)
+    export([tmp_path / "job"], False, tmp_path)
 
     path = tmp_path / "job" / "fold1" / "network-1.npz"
     graph = Graph.load(path)
     graph.layers[-1].weights["bias"] *= -1
     graph.save(path)
     with pytest.raises(UserError, match="does not match"):
-        export([tmp_path / "job"], tmp_path)
+        export([tmp_path / "job"], False, tmp_path)
 
 
 def random_network(random):

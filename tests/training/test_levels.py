@@ -5,7 +5,7 @@ import pytest
 
 from sedflow.datasets.manifest import STRONG
 from sedflow.training import degrade
-from sedflow.training.augment import add_levels, mean_level
+from sedflow.training.augment import add_levels, burial_db, mean_level
 from sedflow.training.layers.inputs import RelativeLevels
 from sedflow.training.windows import Windows
 
@@ -35,10 +35,19 @@ def test_two_equal_sounds_are_three_decibels_louder():
 
 @pytest.mark.parametrize("seed", range(20))
 def test_noise_only_adds_and_is_never_far_over_the_sound(seed):
-    noisy = degrade.add_noise(LEVELS, np.random.default_rng(seed))
+    noisy = add_levels(LEVELS, degrade.noise_for(LEVELS, np.random.default_rng(seed)))
     assert (noisy.dtype, noisy.shape) == (np.float32, LEVELS.shape)
     assert (noisy > LEVELS - 1e-3).all()
     assert 0 < mean_level(noisy) - mean_level(LEVELS) < 6.3
+
+
+def test_noise_is_turned_down_only_where_it_would_bury_a_labelled_sound():
+    features, frames = np.full((64, 8), -80.0), np.zeros((16, 2))
+    features[8:16, 5], frames[2:4, 1] = -40, 1
+    noise = np.full((64, 8), -50.0)
+    assert burial_db({"features": features, "frames": frames}, noise) == 10
+    assert burial_db({"features": features, "frames": frames}, noise - 15) == 0
+    assert burial_db({"features": features, "frames": 0 * frames}, noise) == 0
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -59,7 +59,7 @@ def bfloat16():
 def test_every_usual_layer_trains_in_bfloat16_and_detects(own, data, tmp_path, bfloat16):
     task, trainer = own(EVERYTHING), Trainer()
     trainer.train(task, None, None, tmp_path / "job" / "fold1")
-    export([tmp_path / "job"], tmp_path)
+    export([tmp_path / "job"], False, tmp_path)
     ((path, windowing),) = exported_networks(tmp_path, "fold1")
     assert (windowing.window_frames, windowing.pooling) == (63, 3)
 

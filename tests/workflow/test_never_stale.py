@@ -132,7 +132,11 @@ def results(study):
     """Every file and folder. The report is only listed, as it gives the time that jobs took."""
     paths = study.folder.glob("results/[ms]*/**/[!.]*")
     is_read = {path: path.is_file() and path.suffix != ".html" for path in paths}
-    return {path.relative_to(study.folder): is_read[path] and path.read_bytes() for path in is_read}
+    home = bytes(study.folder)  # Raven's tables give the full path of their sound
+    return {
+        path.relative_to(study.folder): is_read[path] and path.read_bytes().replace(home, b"")
+        for path in is_read
+    }
 
 
 @pytest.mark.parametrize("seed", range(3))

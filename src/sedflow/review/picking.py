@@ -47,10 +47,10 @@ def for_calibration(found: Mapping[str, Candidates], count: int) -> list[Item]:
     They are shuffled, which keeps it fair if the reviewer stops early.
     """
     random, items = np.random.default_rng(0), []
-    rankings = [
-        _ranked(accepted + [each for each in rejected if confidence(each.event) >= LEAST_SAMPLED])
-        for accepted, rejected in _by_class(found)
-    ]
+    rankings = []
+    for accepted, rejected in _by_class(found):
+        least = min([LEAST_SAMPLED, *(confidence(each.event) for each in accepted)])
+        rankings.append(_ranked(accepted + [e for e in rejected if confidence(e.event) >= least]))
     for ranking, share in zip(rankings, _shares(rankings, count), strict=True):
         places = (np.arange(share) + random.random()) * len(ranking) / max(share, 1)
         items += [ranking[place] for place in places.astype(int)]
