@@ -43,6 +43,5 @@ if __name__ == "__main__":
             collect("season", shards, Path(name), Survey(timezone="Europe/London"), [], Path(name))
             peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             seconds = time.process_time() - started
-            print(
-                f"{count:,} recordings, {count * EVENTS_EACH:,} events: {seconds:.1f} s, {peak_mb:.0f} MB"
-            )
+            work = f"{count:,} recordings, {count * EVENTS_EACH:,} events"
+            print(f"{work}: {seconds:.1f} s, {peak_mb:.0f} MB")
