@@ -45,6 +45,12 @@ def test_the_mask_of_each_kind_of_span():
     np.testing.assert_allclose(known.certainty([], grid, classes, 6).T, expected)
 
 
+def test_a_marked_event_is_evidence_against_other_classes_but_no_proof():
+    marked = [Event(3, 4, "dog")]
+    chances = Known([], picked=marked).certainty(marked, TimeGrid(1.0), ["dog", "owl"], 8)
+    assert MARKED_SHARE < chances[3, 1] < chances[3, 0] == 1
+
+
 def test_only_checked_spans_of_one_long_recording_are_scored_and_they_make_the_folds():
     record(Path("audio/night.wav"), 2000)
     inside = [("night.wav", at, at + 1, "owl") for at in range(105, 180, 10)]

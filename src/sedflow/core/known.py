@@ -15,6 +15,7 @@ EVERY_CLASS = ""  # the label of a span that concerns them all
 # Where nobody listened, an event would have been marked with about this chance. The loss uses
 # it to weigh the lack of a mark: weak evidence of absence, which never outweighs a likeness.
 MARKED_SHARE = 0.15
+LISTENED_SHARE = 0.8  # the same for another class during a marked event, where somebody listened
 FOR_EVER_S = 1e9
 EDGE_FRAMES = 2  # an event's edges show that its class is absent this far beyond them
 
@@ -88,6 +89,9 @@ class Known:
     ) -> np.ndarray:
         """The chance that a sound would be labelled if it were there, as (frames, classes)."""
         chance = np.full((frames, len(classes)), 1 if self.checked is None else MARKED_SHARE, "f4")
+        if self.checked is not None:
+            heard = (each._replace(label=EVERY_CLASS) for each in self.picked)
+            _fill(chance, LISTENED_SHARE, heard, grid, classes)
         _fill(chance, 1, [*(self.checked or []), *self.absent], grid, classes)
         _fill(chance, 0, self.unsure, grid, classes)
         _fill(chance, 1, events, grid, classes, EDGE_FRAMES * grid.hop_s)
