@@ -32,7 +32,9 @@ def rounded(events):
 
 def decoded(frames, others=None, **settings):
     rule = FrameRule(classes=[ClassRule(**settings)] * len(frames))
-    return rounded(rule.events(scores_of(frames=frames, **others or {})))
+    return rounded(
+        rule.candidates(scores_of(frames=frames, **others or {}), with_rejected=False).accepted
+    )
 
 
 def stretches(active):
@@ -80,7 +82,10 @@ def test_an_onset_peak_parts_touching_events_but_not_near_an_edge():
 def test_an_exclusive_rule_gives_each_box_to_the_class_with_the_highest_mean():
     scores = scores_of(frames=[[0.4, 0.4, 0, 0.1], [0.5, 0.2, 0, 0.7]])
     rule = FrameRule(classes=[ClassRule(max_gap_s=0.1)] * 2, exclusive=True)
-    assert rounded(rule.events(scores)) == [(0, 0.2, "a", 0.4), (0.3, 0.4, "b", 0.7)]
+    assert rounded(rule.candidates(scores, with_rejected=False).accepted) == [
+        (0, 0.2, "a", 0.4),
+        (0.3, 0.4, "b", 0.7),
+    ]
     assert rounded(rule.candidates(scores).at(0.5).accepted) == [(0.3, 0.4, "b", 0.7)]
 
 
@@ -97,7 +102,9 @@ def test_a_threshold_only_filters_and_no_two_candidates_of_a_class_overlap(seed)
     settings = {"min_confidence": 0.7, "max_gap_s": random.choice([0, 0.3]), "median_frames": 3}
     rule = FrameRule(classes=[ClassRule(**settings)])
     found = rule.candidates(scores_of(frames=[frames]))
-    assert found.accepted == rule.events(scores_of(frames=[frames]))
+    assert (
+        found.accepted == rule.candidates(scores_of(frames=[frames]), with_rejected=False).accepted
+    )
     assert found.rejected
     low = found.at(0.1).accepted
     assert [e for e in low if round(e.confidence, 4) >= 0.8] == found.at(0.8).accepted
@@ -107,9 +114,12 @@ def test_a_threshold_only_filters_and_no_two_candidates_of_a_class_overlap(seed)
 def test_a_segment_gets_the_class_with_the_highest_mean_not_the_most_frames():
     scores = scores_of([2], frames=[[0.6, 0.6, 0, 0.5, 0.9], [0.4, 0.4, 1, 0.5, 0.1]])
     segments, rule = np.array([[0, 0.3], [0.4, 0.5]]), SegmentRule(vad=VAD)
-    assert rounded(rule.events(scores, segments)) == [(0, 0.3, "b", 0.6), (0.4, 0.5, "a", 0.9)]
+    assert rounded(rule.candidates(scores, segments, with_rejected=False).accepted) == [
+        (0, 0.3, "b", 0.6),
+        (0.4, 0.5, "a", 0.9),
+    ]
     assert rounded(rule.candidates(scores, segments).at(0.7).accepted) == [(0.4, 0.5, "a", 0.9)]
-    assert rule.events(scores, np.zeros((0, 2))) == []
+    assert rule.candidates(scores, np.zeros((0, 2)), with_rejected=False).accepted == []
 
 
 def test_a_segment_starts_above_one_threshold_and_ends_below_the_other():
@@ -183,9 +193,11 @@ def test_events_dont_depend_on_the_size_of_the_blocks(seed):
     segments = np.sort(random.uniform(0, 60, 80)).reshape(-1, 2)
     whole, cut = scores_of(**heads), scores_of(np.sort(random.integers(600, size=30)), **heads)
     for decoder in (rule, rule.model_copy(update={"exclusive": True}), SegmentRule(vad=VAD)):
-        expected = rounded(decoder.events(whole, segments))
+        expected = rounded(decoder.candidates(whole, segments, with_rejected=False).accepted)
         with patch.object(rules, "BLOCK_FRAMES", int(random.integers(50, 90))):
-            assert rounded(decoder.events(cut, segments)) == expected
+            assert (
+                rounded(decoder.candidates(cut, segments, with_rejected=False).accepted) == expected
+            )
         assert len(expected) > 10
         assert all(0 <= onset < offset <= 60 for onset, offset, *_ in expected)
 

@@ -64,7 +64,12 @@ def test_the_tuned_decoder_never_loses_to_the_plain_one_on_what_it_saw(tmp_path,
     tuner = Tuner(dataset, store, Matching())
 
     def true_merit(rule):
-        found = {n: rule.events(Scores([store[n]], GRID, ["frames"], CLASSES, 30)) for n in store}
+        found = {
+            n: rule.candidates(
+                Scores([store[n]], GRID, ["frames"], CLASSES, 30), with_rejected=False
+            ).accepted
+            for n in store
+        }
         result = score(dataset.events, found)
         return (
             result.value("event_f1") + result.value("segment_f1") - result.value("segment_er") / 2
@@ -85,5 +90,9 @@ def test_edges_move_to_the_peaks_between_frames():
     event, frames = Event(1.013, 1.988, "a"), 60
     heads = GRID.roll([event], "a", frames)[:, 0], *(GRID.bump(t, frames) for t in event[:2])
     scores = Scores([np.stack(heads, 1)[..., None]], GRID, ["frames", *EDGE_HEADS], ["a"], 3)
-    (found,) = FrameRule(classes=[ClassRule(refine_edges=True)]).events(scores)
+    (found,) = (
+        FrameRule(classes=[ClassRule(refine_edges=True)])
+        .candidates(scores, with_rejected=False)
+        .accepted
+    )
     assert found[:2] == pytest.approx(event[:2], abs=1e-6)

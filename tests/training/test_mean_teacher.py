@@ -121,7 +121,7 @@ def test_a_click_at_five_seconds_comes_out_at_five_seconds(tmp_path):
     grid, loudest = settings.grid.pooled(4), levels == levels.max()
     np.testing.assert_array_equal(grid.roll([Event(5, 5, "click")], ["click"], 157), loudest)
     scores = Scores([loudest[:, None] * 1.0], grid, ["frames"], ["click"], 10.0)
-    (event,) = FrameRule(classes=[ClassRule()]).events(scores)
+    (event,) = FrameRule(classes=[ClassRule()]).candidates(scores, with_rejected=False).accepted
     assert event.onset < 5 < event.offset < event.onset + 0.064
 
 

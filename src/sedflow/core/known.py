@@ -42,10 +42,13 @@ class Known:
     def is_scored(self) -> bool:
         return self.checked != []
 
+    @property
+    def checked_spans(self) -> list[Event]:
+        return [Event(0.0, FOR_EVER_S, EVERY_CLASS)] if self.checked is None else self.checked
+
     def unscored(self, events: list[Event]) -> "Known":
         """The same knowledge, for training alone."""
-        checked = [Event(0, FOR_EVER_S, EVERY_CLASS)] if self.checked is None else self.checked
-        return replace(self, checked=[], absent=self.absent + checked, picked=events)
+        return replace(self, checked=[], absent=self.absent + self.checked_spans, picked=events)
 
     def about(self, labels: Collection[str]) -> "Known":
         """Without the spans that concern other classes."""
@@ -58,7 +61,7 @@ class Known:
 
     def scored_spans(self, label: str) -> list[Span]:
         if label not in self._scored_spans:
-            checked = [(0.0, FOR_EVER_S)] if self.checked is None else _about(self.checked, label)
+            checked = _about(self.checked_spans, label)
             self._scored_spans[label] = without(checked, _about(self.unsure, label))
         return self._scored_spans[label]
 

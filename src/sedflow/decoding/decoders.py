@@ -59,9 +59,6 @@ class SegmentRule(Settings):
     ) -> Candidates:
         return Candidates(self._labelled(scores, segments), []).at(self.min_confidence)
 
-    def events(self, scores: Scores, segments: np.ndarray | None) -> list[Event]:
-        return self.candidates(scores, segments).accepted
-
     def _labelled(self, scores: Scores, segments: np.ndarray | None) -> list[Event]:
         assert segments is not None
         edges = frames_of(segments, scores.grid)
@@ -159,9 +156,6 @@ class FrameRule(Settings):
     # the scores, and each event goes to the class with the highest mean.
     exclusive: bool = False
     calibration: Calibration | None = None
-
-    def events(self, scores: Scores, segments: np.ndarray | None = None) -> list[Event]:
-        return self.candidates(scores, with_rejected=False).accepted
 
     def candidates(
         self, scores: Scores, segments: np.ndarray | None = None, with_rejected: bool = True

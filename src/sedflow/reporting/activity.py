@@ -1,6 +1,5 @@
 """An archive's report.html: activity by hour and date for each site and class, and examples."""
 
-import base64
 import heapq
 import io
 from collections import Counter, defaultdict
@@ -18,7 +17,7 @@ from sedflow.core.errors import UserError
 from sedflow.core.events import Event, EventTable
 from sedflow.io.sources import Source
 from sedflow.reporting.counts import Counts
-from sedflow.reporting.media import Clip, Media, around
+from sedflow.reporting.media import Clip, Media, around, data_url
 from sedflow.reporting.pages import fill_page
 
 MAX_SITES, MAX_CLASSES = 24, 12  # on the page; counts.tsv holds them all
@@ -106,7 +105,7 @@ def _picture(rates: np.ndarray, has_audio: np.ndarray) -> str:
     share = np.sqrt(rates / max(rates.max(), 1e-9))[..., None]
     colours = np.where(has_audio[..., None], (1 - share) * _QUIET + share * _BUSY, _NO_AUDIO)
     Image.fromarray(colours.round().astype(np.uint8)).save(file := io.BytesIO(), "png")
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return data_url("image/png", file.getvalue())
 
 
 def _examples(

@@ -80,7 +80,7 @@ class Clip:
         return file.getvalue()
 
     def embedded(self) -> Media:
-        urls = _data_url("image/png", self.picture()), _data_url("audio/mpeg", self.sound("MP3"))
+        urls = data_url("image/png", self.picture()), data_url("audio/mpeg", self.sound("MP3"))
         return Media(*urls, self.frequencies, self.slower)
 
     def _levels(self, rows: int, columns: int) -> np.ndarray:
@@ -111,5 +111,5 @@ def around(source: Source, event: Event, longest_s: float) -> Excerpt:
     return Excerpt(source.path, start_s, min(end_s - start_s, longest_s))
 
 
-def _data_url(kind: str, content: bytes) -> str:
+def data_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"

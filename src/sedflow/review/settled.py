@@ -5,7 +5,7 @@ from functools import cache
 
 from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event
-from sedflow.core.known import EVERY_CLASS, FOR_EVER_S
+from sedflow.core.known import EVERY_CLASS
 from sedflow.core.spans import Span, seconds_in, union, within
 from sedflow.labels.reading import Labels
 
@@ -20,7 +20,7 @@ def unsettled(
 def _left(candidates: Candidates, labels: Labels, name: str) -> Candidates:
     """A span that was judged unsure is settled too: asking again would only bring the same."""
     known = labels.known(name)
-    checked = [Event(0, FOR_EVER_S, EVERY_CLASS)] if known.checked is None else known.checked
+    checked = known.checked_spans
     unsure = [each for each in known.unsure if each not in labels.unjudged.get(name, ())]
     marks = [*labels.events[name], *known.picked, *known.absent, *unsure]
 
