@@ -5,7 +5,7 @@ from sedflow.core.errors import UserError
 from sedflow.core.events import Event
 from sedflow.io.tsv import format_tsv
 from sedflow.labels.read import read_labels
-from sedflow.labels.write import write_events
+from sedflow.labels.write import output_files, write_events
 
 ODD = '<b>=cmd|"é"'
 TABLE = {"x/a.wav": [Event(0.5, 1.25, ODD, 0.75)], "y/a.wav": []}
@@ -38,12 +38,11 @@ def test_raven_has_the_columns_that_it_needs_to_open_a_table(tmp_path):
     }
 
 
-def test_one_recording_goes_to_standard_output_or_the_named_file(tmp_path, capsys):
+def test_one_recording_goes_to_the_named_file(tmp_path):
     table = {"a.wav": TABLE["x/a.wav"]}
-    write_events(table, None, "audacity")
     write_events(table, tmp_path / "track.txt", "audacity")
     expected = f"0.500000\t1.250000\t{ODD}\n"
-    assert capsys.readouterr().out == (tmp_path / "track.txt").read_text("utf-8") == expected
+    assert (tmp_path / "track.txt").read_text("utf-8") == expected
 
 
 def test_no_file_replaces_another_or_a_users_labels(tmp_path):
@@ -56,7 +55,7 @@ def test_no_file_replaces_another_or_a_users_labels(tmp_path):
 
 def test_destinations_that_cannot_work(tmp_path):
     with pytest.raises(UserError, match="Name a folder"):
-        write_events(TABLE, None, "audacity")
+        output_files(list(TABLE), None, "audacity")
     with pytest.raises(UserError, match="is a folder"):
         write_events(TABLE, tmp_path, "dcase")
     with pytest.raises(UserError, match="outside"):

@@ -1,6 +1,7 @@
 """An event table as the stages pass it on, in JSON."""
 
 from pathlib import Path
+from sys import intern
 
 from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event, EventTable
@@ -12,7 +13,11 @@ def save_events(path: Path, table: EventTable) -> None:
 
 
 def load_events(path: Path) -> EventTable:
-    return {name: [Event(*row) for row in rows] for name, rows in read_json(path).items()}
+    """The events of a class share one label, to save memory."""
+    return {
+        name: [Event(onset, offset, intern(label), score) for onset, offset, label, score in rows]
+        for name, rows in read_json(path).items()
+    }
 
 
 def save_candidates(folder: Path, found: dict[str, Candidates]) -> None:

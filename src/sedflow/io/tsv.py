@@ -1,12 +1,12 @@
 """Tab-separated text that a spreadsheet shows and never runs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
-from sedflow.io.files import write_text
+from sedflow.io.files import atomic
 
 _FORMULA = re.compile(r"'*\s*[-+=@]")
 # These can call nothing, and other programs must find them unchanged: many YouTube clips have
@@ -15,12 +15,22 @@ _HARMLESS = re.compile(r"[-+][\d.]+|[-+]\d\d:\d\d|-[\w./-]*\.(wav|flac|ogg|mp3)"
 
 
 def write_tsv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    write_text(path, format_tsv(header, rows))
+    write_pieces(path, tsv_lines(header, rows))
+
+
+def write_pieces(path: Path, pieces: Iterable[str]) -> None:
+    """As they come, so that a long table is never whole in memory."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
 
 
 def format_tsv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return "".join(tsv_lines(header, rows))
+
+
+def tsv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """None is an empty cell."""
-    return "".join(map(_line, chain([header], rows)))
+    return map(_line, chain([header], rows))
 
 
 def quote(text: str) -> str:
@@ -35,18 +45,18 @@ def unguard(cell: str) -> str:
 
 def first_cell(value: object) -> str:
     """Without quotes, a line that starts with `#` would be a comment."""
-    cell = _cell(value)
+    cell = format_cell(value)
     return '"' + cell.replace('"', '""') + '"' if cell.startswith("#") else cell
 
 
+def format_cell(value: object) -> str:
+    if isinstance(value, str):
+        return value if value[:1].isdigit() and value.isprintable() else _text_cell(value)
+    return "" if value is None else str(value)
+
+
 def _line(row: Sequence[object]) -> str:
-    return "\t".join([*map(first_cell, row[:1]), *map(_cell, row[1:])]) + "\n"
-
-
-def _cell(value: object) -> str:
-    if not isinstance(value, str):
-        return "" if value is None else str(value)
-    return value if value[:1].isdigit() and value.isprintable() else _text_cell(value)
+    return "\t".join([*map(first_cell, row[:1]), *map(format_cell, row[1:])]) + "\n"
 
 
 @lru_cache(4096)

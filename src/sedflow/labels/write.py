@@ -1,19 +1,27 @@
 """Events as a DCASE table, Raven selection tables or Audacity label tracks."""
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
 from sedflow.core.clock import later
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event, EventTable
-from sedflow.io.files import write_text
 from sedflow.io.folders import AUDIO_SUFFIX
 from sedflow.io.sources import Source
-from sedflow.io.tsv import format_tsv, quote, unguard
+from sedflow.io.tsv import (
+    first_cell,
+    format_cell,
+    format_tsv,
+    quote,
+    tsv_lines,
+    unguard,
+    write_pieces,
+)
 
 Format = Literal["dcase", "raven", "audacity"]
 FORMATS: tuple[Format, ...] = get_args(Format)
@@ -31,17 +39,21 @@ _RAVEN_HEADER = (
 
 def write_events(
     table: EventTable,
-    path: Path | None,
+    path: Path,
     format: Format = "dcase",
     high_hz: float = 8000,
     sources: Sources = NO_SOURCES,
 ) -> None:
-    """Write to `path`, or to standard output, replacing what is there.
+    """Write to `path`, replacing what is there.
 
     Raven's boxes reach from 0 Hz up to `high_hz`, or to half of a recording's sample rate.
     """
     for file, names in output_files(list(table), path, format).items():
-        _emit(file, format_events({name: table[name] for name in names}, format, high_hz, sources))
+        pieces = _pieces({name: table[name] for name in names}, format, high_hz, sources)
+        try:
+            write_pieces(file or path, pieces)
+        except OSError as error:
+            raise UserError(f"{file}: cannot be written: {error.strerror}.") from error
 
 
 def output_files(
@@ -72,9 +84,7 @@ def output_files(
 
 def format_events(table: EventTable, format: Format, high_hz: float, sources: Sources) -> str:
     """The text of one file. For Audacity, `table` holds one recording."""
-    if format == "audacity":
-        return _audacity(*table.values())
-    return _dcase(table, sources) if format == "dcase" else _raven(table, high_hz, sources)
+    return "".join(_pieces(table, format, high_hz, sources))
 
 
 def format_verdicts(events: Iterable[tuple[str, Event]]) -> str:
@@ -91,63 +101,65 @@ def _check_destination(recordings: int, path: Path | None, format: Format) -> No
         raise UserError(f"The {format} format has a file per recording. Name a folder with -o.")
 
 
-def _emit(path: Path | None, text: str) -> None:
-    if path is None:
-        sys.stdout.write(text)
-        return
-    try:
-        write_text(path, text)
-    except OSError as error:
-        raise UserError(f"{path}: cannot be written: {error.strerror}.") from error
+def _pieces(table: EventTable, format: Format, high_hz: float, sources: Sources) -> Iterator[str]:
+    if format == "audacity":
+        return _audacity(*table.values())
+    return _dcase(table, sources) if format == "dcase" else _raven(table, high_hz, sources)
 
 
-def _dcase(table: EventTable, sources: Sources) -> str:
+def _dcase(table: EventTable, sources: Sources) -> Iterator[str]:
     header = ["filename", "onset", "offset", "event_label"]
     if any(source.start for source in sources.values()):
         header += ["confidence", "time"]
     elif any(event.confidence is not None for events in table.values() for event in events):
         header.append("confidence")
 
-    def rows() -> Iterator[tuple[object, ...]]:
-        for name, events in table.items():
-            start = sources[name].start if sources else None
-            for event in events:
-                time = start and later(start, event.onset).isoformat(timespec="milliseconds")
-                yield name, *_times(event), event.label, _confidence(event), time
-            if not events:
-                yield name, *[None] * 5
-
-    return format_tsv(header, (row[: len(header)] for row in rows()))
-
-
-def _raven(table: EventTable, high_hz: float, sources: Sources) -> str:
-    """Raven opens the files that the rows name as one sequence, through which the times run on."""
-    rows: list[tuple[object, ...]] = []
-    elapsed_s = 0.0
+    yield format_tsv(header, [])
+    # An archive may have millions of events, so only the cells that hold text are guarded.
     for name, events in table.items():
-        source = sources.get(name)
-        top_hz = min(high_hz, source.sample_rate_hz / 2) if source else high_hz
-        for event in events:
-            rows.append(
-                (
-                    *(len(rows) + 1, "Spectrogram 1", 1, *_times(event, elapsed_s)),
-                    *(0.0, float(top_hz), PurePosixPath(name).name, event.label),
-                    *(_confidence(event), _path(source) if source else name, _times(event)[0]),
+        first, start = first_cell(name), sources[name].start if sources else None
+        rows = [f"{first}\t{e.onset:.6f}\t{e.offset:.6f}\t{format_cell(e.label)}" for e in events]
+        further = []
+        if "confidence" in header:
+            further.append([_confidence(each) or "" for each in events])
+        if "time" in header:
+            further.append([_clock_time(start, each.onset) if start else "" for each in events])
+        lines = "\n".join(map("\t".join, zip(rows, *further, strict=True)))
+        yield (lines or first + "\t" * (len(header) - 1)) + "\n"
+
+
+def _clock_time(start: datetime, after_s: float) -> str:
+    return later(start, after_s).isoformat(timespec="milliseconds")
+
+
+def _raven(table: EventTable, high_hz: float, sources: Sources) -> Iterator[str]:
+    """Raven opens the files that the rows name as one sequence, through which the times run on."""
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        selections, elapsed_s = count(1), 0.0
+        for name, events in table.items():
+            source = sources.get(name)
+            top_hz = float(min(high_hz, source.sample_rate_hz / 2) if source else high_hz)
+            file, path = PurePosixPath(name).name, _path(source) if source else name
+            for event in events:
+                yield (
+                    *(next(selections), "Spectrogram 1", 1, *_times(event, elapsed_s)),
+                    *(0.0, top_hz, file, event.label, _confidence(event), path, _times(event)[0]),
                 )
-            )
-        elapsed_s += source.duration_s if source and events else 0
-    return format_tsv(_RAVEN_HEADER, rows)
+            elapsed_s += source.duration_s if source and events else 0
+
+    return tsv_lines(_RAVEN_HEADER, rows())
 
 
 def _path(source: Source) -> str:
     return os.fsencode(source.path).decode(errors="backslashreplace")  # tables are UTF-8
 
 
-def _audacity(events: list[Event]) -> str:
+def _audacity(events: list[Event]) -> Iterator[str]:
     """A label gets an apostrophe only if the reader would otherwise strip one of its own."""
     labels = ("'" * (unguard(event.label) != event.label) + event.label for event in events)
     rows = zip(map(_times, events), map(quote, labels), strict=True)
-    return "".join(f"{onset}\t{offset}\t{label}\n" for (onset, offset), label in rows)
+    return (f"{onset}\t{offset}\t{label}\n" for (onset, offset), label in rows)
 
 
 def _times(event: Event, after_s: float = 0.0) -> tuple[str, str]:

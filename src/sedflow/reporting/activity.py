@@ -16,7 +16,7 @@ from sedflow.core.clock import HOUR_S, later
 from sedflow.core.errors import UserError
 from sedflow.core.events import Event, EventTable
 from sedflow.io.sources import Source
-from sedflow.reporting.counts import Counts
+from sedflow.reporting.counts import Counts, Hour, Tally
 from sedflow.reporting.media import Clip, Media, around, data_url
 from sedflow.reporting.pages import fill_page
 
@@ -49,17 +49,22 @@ def render(
     name: str, counts: Counts, events: EventTable, sources: dict[str, Source], notes: list[str]
 ) -> str:
     totals: Counter[tuple[str, str]] = Counter()
-    by_class, recorded_h = Counter(dict.fromkeys(counts.classes, 0)), defaultdict[str, float](float)
-    for (key, label), count in counts.events.items():
-        totals[key.site, label] += count
+    by_class = Counter(dict.fromkeys(counts.classes, 0))
+    recorded_h: dict[str, float] = defaultdict(float)
+    timed: dict[str, dict[Hour, Tally]] = defaultdict(dict)  # by site
+    for hour, tally in counts.by_hour.items():
+        recorded_h[hour.site] += tally.recorded_s / HOUR_S
+        if hour.date:
+            timed[hour.site][hour] = tally
+        for label, count in tally.events.items():
+            totals[hour.site, label] += count
+    for (_, label), count in totals.items():
         by_class[label] += count
-    for key, seconds in counts.recorded_s.items():
-        recorded_h[key.site] += seconds / HOUR_S
     classes = sorted(label for label, _ in by_class.most_common(MAX_CLASSES))
     sites = sorted(heapq.nlargest(MAX_SITES, recorded_h, key=recorded_h.__getitem__))
     charts: dict[str, list[Chart]] = defaultdict(list)
-    for site in sites:
-        for label, chart in _charts(counts, site, classes):
+    for site in filter(timed.get, sites):
+        for label, chart in _charts(site, timed[site], classes):
             charts[label].append(chart)
     return fill_page(
         "archive.html",
@@ -73,27 +78,26 @@ def render(
         totals=totals,
         charts=charts,
         examples=_examples(events, sources, classes),
-        offsets=sorted({key.utc_offset for key in counts.recorded_s if key.date}),
+        offsets=sorted({key.utc_offset for key in counts.by_hour if key.date}),
     )
 
 
-def _charts(counts: Counts, site: str, classes: list[str]) -> Iterator[tuple[str, Chart]]:
-    keys = [key for key in counts.recorded_s if key.site == site and key.date]
-    if not keys:
-        return
-    days = np.array([date.fromisoformat(key.date).toordinal() for key in keys])
+def _charts(
+    site: str, tallies: dict[Hour, Tally], classes: list[str]
+) -> Iterator[tuple[str, Chart]]:
+    days = np.array([date.fromisoformat(key.date).toordinal() for key in tallies])
     is_shown = np.abs(days - np.quantile(days, 0.5, method="lower")) <= MAX_DAYS / 2
     first, last = int(days[is_shown].min()), int(days[is_shown].max())
-    hours = np.array([key.hour for key in keys])
+    hours = np.array([key.hour for key in tallies])
 
     def by_hour_and_day(values: list[float]) -> np.ndarray:
         grid = np.zeros((24, last - first + 1))
         np.add.at(grid, (hours[is_shown], days[is_shown] - first), np.array(values)[is_shown])
         return grid
 
-    recorded_h = by_hour_and_day([counts.recorded_s[key] / HOUR_S for key in keys])
+    recorded_h = by_hour_and_day([each.recorded_s / HOUR_S for each in tallies.values()])
     for label in classes:
-        events = by_hour_and_day([counts.events.get((key, label), 0) for key in keys])
+        events = by_hour_and_day([each.events.get(label, 0) for each in tallies.values()])
         rates = events / np.maximum(recorded_h, 1e-9)
         sums = zip(events.sum(axis=1).tolist(), recorded_h.sum(axis=1).tolist(), strict=True)
         by_hour = [count / audio_h if audio_h else None for count, audio_h in sums]
@@ -112,16 +116,17 @@ def _examples(
     events: EventTable, sources: dict[str, Source], classes: list[str]
 ) -> dict[str, list[Example]]:
     """The weakest too, so that a reader hears what the threshold lets in."""
-    by_class = defaultdict(list)
+    found, filenames = defaultdict(list), defaultdict(list)  # by class
     for filename, own in events.items():
         for event in own:
-            by_class[event.label].append((filename, event))
+            found[event.label].append(event)
+            filenames[event.label].append(filename)
     examples: dict[str, list[Example]] = {label: [] for label in classes}
-    for label in filter(by_class.get, classes):
-        ranked = sorted(by_class[label], key=lambda pair: -(pair[1].confidence or 0))
+    for label in filter(found.get, classes):
+        ranked = np.argsort([-(event.confidence or 0) for event in found[label]], kind="stable")
         titles = {len(ranked) - 1: "Least confident", len(ranked) // 2: "Typical"}
         for rank, title in sorted((titles | {0: "Most confident"}).items()):
-            filename, event = ranked[rank]
+            filename, event = filenames[label][ranked[rank]], found[label][ranked[rank]]
             source = sources[filename]
             excerpt = around(source, event, LONGEST_EXAMPLE_S)
             time = f"{later(source.start, event.onset):%Y-%m-%d %H:%M:%S}" if source.start else ""

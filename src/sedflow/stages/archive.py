@@ -1,5 +1,8 @@
 """The stages that run a detector over an archive, and count what it found."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -11,7 +14,7 @@ from sedflow.core.phrases import first_lines, listed
 from sedflow.datasets.groups import group_in
 from sedflow.inference.batch import detect_all
 from sedflow.inference.detector import Detector
-from sedflow.io.events import load_candidates, save_candidates
+from sedflow.io.events import load_candidates, load_events, save_candidates
 from sedflow.io.files import read_json, write_json, write_text
 from sedflow.io.folders import describe_files
 from sedflow.io.sources import Source, untimed, with_starts
@@ -39,6 +42,17 @@ def detect_shard(detector: Path, recordings: dict[str, Path], threads: int, outp
     )
 
 
+@contextmanager
+def _without_cycle_search() -> Iterator[None]:
+    """Python would go over millions of events again and again, and they hold no cycles."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_cycle_search()
 def collect(
     name: str, shards: list[Path], audio: Path, survey: Survey, passed_over: list[str], output: Path
 ) -> None:
@@ -91,6 +105,8 @@ def refuse_bad_files(collected: Path) -> None:
 
 
 def _events(shard: Path, survey: Survey) -> EventTable:
+    if survey.threshold is None:  # the rejected candidates may be far more, and aren't needed
+        return load_events(shard / "events.json")
     return {n: each.at(survey.threshold).accepted for n, each in load_candidates(shard).items()}
 
 
@@ -103,9 +119,14 @@ def _site(filename: str, audio: Path, pattern: str | None) -> str:
 def _write_recordings(
     path: Path, sites: dict[str, str], sources: dict[str, Source], events: EventTable
 ) -> None:
-    rows = (
-        (name, site, start and start.isoformat(), round(duration_s, 3), len(events[name]))
-        for name, site in sites.items()
-        for _, duration_s, _, start in [sources[name]]
-    )
-    write_tsv(path, ["filename", "site", "start", "duration_s", "events"], rows)
+    def row(name: str) -> tuple[object, ...]:
+        _, duration_s, _, start = sources[name]
+        return (
+            name,
+            sites[name],
+            start and start.isoformat(),
+            round(duration_s, 3),
+            len(events[name]),
+        )
+
+    write_tsv(path, ["filename", "site", "start", "duration_s", "events"], map(row, sites))
