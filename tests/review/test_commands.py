@@ -113,3 +113,19 @@ def test_verdicts_that_prove_nothing_or_are_no_fair_sample_give_no_detector(caps
     calibrate("calibration", status=1)
     assert "another detector" in capsys.readouterr().err
     assert not Path("new").exists()
+
+
+def thirty_right_verdicts(*further_rows):
+    rows = [("x/a.wav", n, n + 0.5, "low", 0.9, "yes") for n in range(30)]
+    return str(table(Path("verdicts.tsv"), [*rows, *further_rows], "confidence", "verdict"))
+
+
+def test_right_detections_in_a_checked_span_stay_in_the_sample(capsys):
+    calibrate(thirty_right_verdicts(("x/a.wav", 0, 20, "[checked]", "", "")))
+    assert "Of 30 verdicts" in capsys.readouterr().out
+
+
+def test_a_read_only_detector_can_be_calibrated():
+    Path("detector").chmod(0o555)
+    calibrate(thirty_right_verdicts())
+    assert Path("new").stat().st_mode & 0o200  # root could have written there without it

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event
+from sedflow.review.binomial import fewest_hits, interval
 from sedflow.review.picking import for_calibration
 from sedflow.review.precision import RISK, fewest_verdicts, lowest_threshold, verdicts_needed
 
@@ -50,3 +51,17 @@ def test_it_says_how_many_more_verdicts_would_do():
     assert verdicts_needed(confidences[:30], np.ones(30), 0.9) in (12, 13)
     assert lowest_threshold(confidences, np.ones(42), 0.9).threshold == 0.5
     assert verdicts_needed(confidences, np.arange(42) % 2, 0.9) is None
+
+
+@pytest.mark.parametrize("chance", [0.01, 0.5, 0.9, 0.999])
+def test_the_fewest_hits_are_those_of_scipys_tail(chance):
+    trials = np.arange(30_001)
+    fewest = fewest_hits(30_000, chance, 0.0125)
+    assert (binom.sf(fewest - 1, trials, chance) <= 0.0125).all()
+    assert (binom.sf(fewest - 2, trials, chance) > 0.0125).all()
+
+
+@pytest.mark.parametrize(("hits", "trials"), [(0, 1), (1, 1), (42, 42), (3, 10), (9_500, 10_000)])
+def test_intervals_at_the_edges_and_of_large_samples(hits, trials):
+    exact = binomtest(hits, trials).proportion_ci(0.95)
+    assert interval(hits, trials, 0.05) == pytest.approx((exact.low, exact.high), abs=1e-9)

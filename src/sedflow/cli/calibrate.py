@@ -3,6 +3,7 @@
 import argparse
 import os
 import shutil
+import stat
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -82,7 +83,12 @@ def _read_samples(paths: list[Path], description: Description) -> dict[str, Samp
         if not labels.has_verdicts:
             raise UserError(f"{path} has no verdicts. Give it a column `verdict` of yes and no.")
         open_rows += sum(map(len, labels.unsure.values()))
-        for is_right, table in ((True, labels.picked), (False, labels.absent)):
+        # A right detection is among the `events` if it lies in a span marked `[checked]`.
+        for table, is_right in (
+            (labels.events, True),
+            (labels.picked, True),
+            (labels.absent, False),
+        ):
             verdicts |= {(name, e): is_right for name in table for e in table[name]}
     by_class = defaultdict(list)
     for (_, event), is_right in verdicts.items():
@@ -126,6 +132,7 @@ def _write_copy(
     with atomic(output) as partial:
         # The study's scores were taken at the old thresholds.
         shutil.copytree(folder, partial, ignore=shutil.ignore_patterns("scores.json", ".*"))
+        partial.chmod(partial.stat().st_mode | stat.S_IWUSR)  # the original may be read-only
         write_json(partial / FILENAME, description.model_dump(mode="json") | changes, indent=2)
         rows = ([label, wanted, *(round(x, 4) for x in each)] for label, each in proven.items())
         write_tsv(partial / RECORD, ["class", "wanted", *Finding._fields], rows)

@@ -9,7 +9,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc, betaincinv
+
+from sedflow.review.binomial import fewest_hits, interval
 
 RISK, STARTS = 0.05, 4
 MOST_TIMES_MORE = 100
@@ -35,7 +36,8 @@ def lowest_threshold(confidences: np.ndarray, right: np.ndarray, wanted: float) 
     if len(right) < fewest_verdicts(wanted):
         return None
     thresholds, counts, hits = _above_each(confidences, right)
-    failures = np.append(np.flatnonzero(~_proves(hits, counts, wanted)), len(counts))
+    needed = fewest_hits(len(right), wanted, RISK / STARTS)
+    failures = np.append(np.flatnonzero(hits < needed[counts]), len(counts))
     sizes = np.geomspace(fewest_verdicts(wanted), len(right), STARTS).round()
     starts = np.searchsorted(counts, sizes)
     stops = failures[np.searchsorted(failures, starts)]
@@ -45,9 +47,7 @@ def lowest_threshold(confidences: np.ndarray, right: np.ndarray, wanted: float) 
     proven = np.unique(np.concatenate([np.arange(start, stop) for start, stop in runs]))
     last = proven[hits[proven].argmax()]  # going lower would add only wrong detections
     count, good = int(counts[last]), int(hits[last])
-    low = betaincinv(good, count - good + 1, RISK / 2)
-    high = betaincinv(good + 1, count - good, 1 - RISK / 2) if good < count else 1.0
-    shares = good / count, float(low), float(high), good / int(hits[-1])
+    shares = good / count, *interval(good, count, RISK), good / int(hits[-1])
     return Finding(float(thresholds[last]), count, *shares)
 
 
@@ -56,8 +56,9 @@ def verdicts_needed(confidences: np.ndarray, right: np.ndarray, wanted: float) -
     if not len(right):
         return fewest_verdicts(wanted)
     _, counts, hits = _above_each(confidences, right)
+    needed = fewest_hits(MOST_TIMES_MORE * len(right), wanted, RISK / STARTS)
     for times in np.geomspace(1, MOST_TIMES_MORE, 500)[1:]:
-        if _proves(np.floor(hits * times), np.floor(counts * times), wanted).any():
+        if (hits * times >= needed[(counts * times).astype(int)]).any():
             return math.ceil(len(right) * (times - 1))
     return None
 
@@ -66,7 +67,3 @@ def _above_each(confidences: np.ndarray, right: np.ndarray) -> tuple[np.ndarray,
     """Each confidence from the top, with the verdicts at or above it and those that are right."""
     values, groups = np.unique(-confidences, return_inverse=True)
     return -values, np.bincount(groups).cumsum(), np.bincount(groups, right).cumsum()
-
-
-def _proves(hits: np.ndarray, counts: np.ndarray, wanted: float) -> np.ndarray:
-    return bdtrc(hits - 1, counts.astype(int), wanted) <= RISK / STARTS
