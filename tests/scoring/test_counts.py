@@ -90,7 +90,7 @@ def test_recordings_without_events_count():
 
 def test_the_true_duration_is_used():
     tables = {"r": [Event(0, 1, "a")]}, {"r": [Event(0, 2, "a")]}
-    assert score(*tables, {"r": 10}).value("segment_accuracy") == 0.9
+    assert score(*tables, {"r": 10}).value("segment_er") == 1
     assert score(*tables, {"r": 1}).value("segment_f1") == 1
 
 

@@ -9,6 +9,7 @@ from support.scored import MEASURE
 from sedflow.core.candidates import Candidates
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
+from sedflow.core.known import Known
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.io.events import save_candidates
 from sedflow.io.store import write_store
@@ -25,13 +26,16 @@ CAT, DOG = CLASSES
 def run(tmp_path):
     """Score one run. Each recording is a fold of its own; by default its frames are exact."""
 
-    def score(reference, detected, frames=None, classes=CLASSES, psds=False, duration_s=10):
+    def score(
+        reference, detected, frames=None, classes=CLASSES, psds=False, duration_s=10, known=None
+    ):
         recordings = [
             Recording(STRONG, str(n), "", "", duration_s, 16000, 1, fold=n + 1)
             for n in range(len(reference))
         ]
         names = [each.name for each in recordings]
-        Manifest(recordings, classes, dict(zip(names, reference, strict=True))).save(tmp_path)
+        events = dict(zip(names, reference, strict=True))
+        Manifest(recordings, classes, events, known=known or {}).save(tmp_path)
         found = {name: Candidates(own, []) for name, own in zip(names, detected, strict=False)}
         save_candidates(tmp_path / "run", found)
         frames = frames or [GRID.roll(each, classes, duration_s * 10) for each in detected]
@@ -50,6 +54,23 @@ def test_pooled_and_mean_of_folds_over_the_decoded_recordings(run):
     assert result.value("segment_er") == 0.25
     assert result.mean_of_folds("segment_er") == 0.5
     assert math.isnan(result.value("psds1"))
+
+
+def test_false_alarms_are_divided_by_the_time_in_which_their_class_was_checked(run):
+    reference = [Event(0, 1, CAT), Event(0, 1, DOG)]
+    detected = [*reference, Event(2, 3, CAT), Event(2, 3, DOG)]
+    known = Known(unsure=[Event(8, 10, ""), Event(4, 8, DOG)])
+    result = run([reference], [detected], known={"strong/0": known})
+    assert result.per_class("false_alarms_per_hour") == pytest.approx({CAT: 450, DOG: 900})
+    assert result.value("false_alarms_per_hour") == pytest.approx(900)
+
+
+def test_an_unsure_span_does_not_flatter_psds(run):
+    reference, frames = [[Event(0, 1, CAT)]], np.zeros((1000, 2))
+    frames[:10, 0], frames[20:30, 0] = 0.6, 0.9  # the false alarm is the more confident
+    known = {"strong/0": Known(unsure=[Event(50, 100, "")])}
+    masked = run(reference, [[]], [frames], psds=True, duration_s=100, known=known)
+    assert masked.value("psds1") == pytest.approx(1 - 3600 / 50 / 100)
 
 
 def test_confusions(run):

@@ -12,11 +12,10 @@ from sedflow.core.errors import UserError
 from sedflow.core.events import Matching
 from sedflow.core.known import COMPLETE
 from sedflow.core.phrases import listed
-from sedflow.core.spans import seconds_in, union, within
 from sedflow.io.folders import find_recordings
 from sedflow.labels.comparison import Sides, read_sides
 from sedflow.labels.pairing import pair
-from sedflow.scoring.counts import score
+from sedflow.scoring.counts import keep_checked_time, score
 from sedflow.scoring.frames import THRESHOLD, FrameScores
 from sedflow.scoring.results import Result
 from sedflow.scoring.summary import RANKED_BY, as_text, rank, ranking_as_text, summarise
@@ -82,11 +81,8 @@ def _score(
             )
             result.notes += notes
         durations = durations or (None if lacking else {n: edges_s[n][-1] for n in reference})
-    for name in result.recordings if durations else ():
-        assert durations
-        known = sides.known[name]
-        checked = union(span for label in result.classes for span in known.scored_spans(label))
-        result.durations_s.append(seconds_in(within(checked, 0, durations[name])))
+    if durations:
+        keep_checked_time(result, durations, sides.known)
     return result
 
 

@@ -38,8 +38,8 @@ def write_thresholds(path: Path, board: Scoreboard) -> None:
     rows = []
     for keys, entry in _by_dataset(board):
         result = entry.results[0]
-        hours = sum(result.durations_s) / 3600
         for label, counts in result.by_threshold.items():
+            hours = sum(result.checked_s(label)) / 3600 or math.nan
             for each in counts:
                 rates = each.precision, each.recall, (each.detections - each.hits) / hours
                 rows.append([*keys, label, each.threshold, *map(_rounded, rates), each.detections])

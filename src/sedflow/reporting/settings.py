@@ -17,24 +17,10 @@ from sedflow.core.settings import Settings
 from sedflow.datasets.manifest import STRONG
 from sedflow.datasets.settings import Pattern
 from sedflow.labels.write import Format
-from sedflow.scoring.results import lower_is_better
+from sedflow.scoring.results import TableMetric, lower_is_better
 
 CROSS_VALIDATION = "cross-validation"  # what users call scoring the strong part
 MISSED = "possibly-missed.tsv"
-TableMetric = Literal[
-    "event_f1",
-    "event_er",
-    "event_precision",
-    "event_recall",
-    "false_alarms_per_hour",
-    "fine_event_f1",
-    "segment_f1",
-    "segment_er",
-    "psds1",
-    "psds2",
-]
-
-
 Threshold = Annotated[float, Field(ge=0, le=1)]
 
 

@@ -25,8 +25,13 @@ MAX_SCORES = 100_000_000
 MAX_CELLS = 30_000_000
 
 
-def compute_psds(reference: EventTable, scores: FrameScores) -> tuple[dict[str, Psds], list[str]]:
-    """The scores and notes on them. Past a limit there is only a note, as the rest still holds."""
+def compute_psds(
+    reference: EventTable, scores: FrameScores, checked_s: dict[str, float] | None = None
+) -> tuple[dict[str, Psds], list[str]]:
+    """The scores and notes on them. Past a limit there is only a note, as the rest still holds.
+
+    False positives are divided by `checked_s`, or else by the whole length of the scores.
+    """
     classes = sorted({event.label for events in reference.values() for event in events})
     lengths = [len(scores.values[name]) for name in reference]
     if not classes:
@@ -50,7 +55,8 @@ def compute_psds(reference: EventTable, scores: FrameScores) -> tuple[dict[str, 
             return {}, [f"No PSDS: {name} is too long for it. Cut it into shorter recordings."]
         truth[name] = [(event.onset, event.offset, codes[event.label]) for event in merged]
         frames[name] = create_score_dataframe(values, edges, list(codes.values()))
-    inputs = (frames, truth, {name: float(scores.edges_s[name][-1]) for name in reference})
+    durations = checked_s or {name: float(scores.edges_s[name][-1]) for name in reference}
+    inputs = (frames, truth, durations)
     notes = [f"PSDS is taken over {'all' if is_exact else len(THRESHOLDS)} thresholds."]
     if joined := sum(map(len, reference.values())) - sum(map(len, truth.values())):
         notes.append(f"For PSDS, {joined} touching or overlapping reference events were merged.")

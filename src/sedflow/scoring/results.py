@@ -15,22 +15,19 @@ from sedflow.io.files import write_text
 
 SEGMENT_S = 1.0
 
-Metric = Literal[
+TableMetric = Literal[
     "event_f1",
-    "event_f1_micro",
     "event_er",
     "event_precision",
     "event_recall",
     "false_alarms_per_hour",
     "fine_event_f1",
     "segment_f1",
-    "segment_f1_macro",
     "segment_er",
-    "segment_accuracy",
     "psds1",
     "psds2",
 ]
-METRICS: tuple[Metric, ...] = get_args(Metric)
+METRICS = (*get_args(TableMetric), "event_f1_micro", "segment_f1_macro")
 MACRO_AVERAGED = ("event_f1", "fine_event_f1", "segment_f1_macro")
 
 
@@ -160,7 +157,9 @@ class Result:
     segments: list[int]  # the length of each recording
     counts: dict[str, Counts]  # by basis: "segment", "event" and, for short events, "fine"
     matching: Matching  # of the "event" counts
-    durations_s: list[float]  # of each recording; empty if they are unknown
+    durations_s: list[float]  # of what was checked in each recording; empty if they are unknown
+    # The same for each class that was checked in less than that.
+    class_durations_s: dict[str, list[float]] = field(default_factory=dict)
     fine_matching: Matching | None = None
     folds: list[int] = field(default_factory=list)  # of each recording
     # Segments by reference class (rows) and detected class; the last of each stands for none.
@@ -187,6 +186,10 @@ class Result:
             return psds.overall if label is None else psds.per_class.get(label, math.nan)
         return float(self.weighted(metric, None, label)[0])
 
+    def checked_s(self, label: str | None = None) -> list[float]:
+        """The seconds of each recording in which a false alarm could count."""
+        return self.class_durations_s.get(label or "", self.durations_s)
+
     def per_class(self, metric: str) -> dict[str, float]:
         return {label: self.value(metric, label) for label in self.classes}
 
@@ -210,11 +213,8 @@ class Result:
         totals = self.totals(basis, weights)
         if label is not None:
             totals = totals.of_class(self.classes.index(label))
-        if metric == "segment_accuracy":
-            wrong = (totals.references + totals.detections - 2 * totals.hits).sum(1)
-            return 1 - ratio(wrong, rows @ np.array(self.segments) * totals.hits.shape[1])
         if metric == "false_alarms_per_hour":
-            hours = rows @ np.array(self.durations_s or [0] * len(self.recordings)) / 3600
+            hours = rows @ np.array(self.checked_s(label) or [0] * len(self.recordings)) / 3600
             return ratio((totals.detections - totals.hits).sum(1), hours)
         if metric == "event_precision":
             return ratio(totals.hits.sum(1), totals.detections.sum(1))

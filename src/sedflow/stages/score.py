@@ -9,7 +9,7 @@ from sedflow.core.events import EventTable
 from sedflow.datasets.manifest import Manifest
 from sedflow.io.events import load_candidates
 from sedflow.io.store import Store
-from sedflow.scoring.counts import score
+from sedflow.scoring.counts import keep_checked_time, score
 from sedflow.scoring.curves import precision_recall
 from sedflow.scoring.frames import FrameScores
 from sedflow.scoring.matching import count_events
@@ -35,6 +35,7 @@ def _score_run(dataset: Manifest, decoded: Path, part: str, measure: Measure, ps
     estimate = {name: dataset.knowledge(name).scored(found[name].accepted) for name in recordings}
     durations = {name: each.duration_s for name, each in recordings.items()}
     result = score(reference, estimate, durations, measure.matching)
+    keep_checked_time(result, durations, dataset.known)
     if fine := measure.fine_matching:
         tallies = (count_events(reference[n], estimate[n], fine) for n in result.recordings)
         result.counts["fine"], result.fine_matching = Counts.of(tallies, result.classes), fine
@@ -51,7 +52,9 @@ def _score_run(dataset: Manifest, decoded: Path, part: str, measure: Measure, ps
     if psds:
         from sedflow.scoring.psds import compute_psds  # loads pandas
 
-        result.psds, result.notes = compute_psds(reference, FrameScores.of(scores, durations))
+        checked_s = dict(zip(result.recordings, result.durations_s, strict=True))
+        frames = FrameScores.of(scores, durations)
+        result.psds, result.notes = compute_psds(reference, frames, checked_s)
     return result
 
 
