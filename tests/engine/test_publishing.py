@@ -70,3 +70,9 @@ def test_an_interrupted_edition_is_not_published_and_leaves_nothing_behind(folde
     assert not is_published(folder, "b")
     publish_texts(folder, "c", {"z.tsv": "c"})
     assert contents(folder) == {"z.tsv": "c"}
+
+
+def test_the_unfinished_folder_of_another_command_stops_nothing(folder):
+    (folder / "review" / ".partial-abc").mkdir(parents=True)
+    publish_texts(folder, "a", {"summary.txt": "a"})
+    assert is_published(folder, "a")

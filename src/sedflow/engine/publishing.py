@@ -44,7 +44,8 @@ def publish(sources: dict[str, Path], folder: Path, edition: str) -> None:
     # Recorded first, so that after a kill every file is still known to be ours.
     either = {name: ours.get(name, []) + new.get(name, []) for name in ours | new}
     write_json(folder / RECORD, {"edition": None, "files": either})
-    for partial in list(folder.rglob(".partial-*")):
+    # Ours are files. A folder is of a review or a calibration that a user is writing there.
+    for partial in list(filter(Path.is_file, folder.rglob(".partial-*"))):
         partial.unlink()
     for name in ours.keys() - new.keys():
         if Path(name).name == "detector.json":
