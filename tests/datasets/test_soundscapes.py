@@ -100,14 +100,18 @@ def test_labels_match_the_sound_to_ten_milliseconds(clips, in_room):
             assert level[inside].min() > 10 * level[~near].max()
 
 
-def test_events_have_the_level_asked_for(clips):
+@pytest.mark.parametrize("offset", [0, 0.4])
+def test_events_have_the_level_asked_for(clips, offset):
+    for path in Path("clips").rglob("*.wav"):
+        soundfile.write(path, soundfile.read(path)[0] + offset, RATE)
     manifest = generate(**clips | {"snr_db": (20, 20), "length_s": 1, "strong": 40})
     levels = []
     for each in manifest.recordings:
         if len(events := manifest.events[each.name]) == 1:
-            power = np.square(soundfile.read(each.path)[0])
+            audio = soundfile.read(each.path)[0]
             span = np.s_[round(events[0].onset * RATE) : round(events[0].offset * RATE)]
-            levels.append(10 * np.log10(power[span].mean() / np.delete(power, span, 0).mean()))
+            event, rest = (x.var(axis=0).sum() for x in (audio[span], np.delete(audio, span, 0)))
+            levels.append(10 * np.log10(event / rest))
     assert np.median(levels) == pytest.approx(20, abs=1)
 
 
@@ -146,6 +150,17 @@ def test_a_background_class_is_heard_throughout_and_never_labelled(clips):
     assert manifest.classes == ["high"]
     spectrum = np.abs(np.fft.rfft(soundfile.read(manifest.recordings[0].path)[0][:, 0]))
     assert 300 <= spectrum.argmax() / 3 <= 1210
+
+
+def test_a_background_is_heard_though_its_clips_pause_for_longer_than_a_recording(clips):
+    Path("clips/drone").mkdir()
+    for hz in range(3000, 3500, 100):
+        sound = [tone(hz, 0.2), silence(5), tone(hz, 0.2)]
+        soundfile.write(f"clips/drone/{hz}-A.wav", np.concatenate(sound), RATE)
+    manifest = generate(**clips | {"snr_db": (0, 0)}, length_s=1, background_classes=["drone"])
+    for each in manifest.recordings:
+        tenths = soundfile.read(each.path)[0].reshape(10, -1, 2)
+        assert tenths.std(axis=1).min() > 1e-4
 
 
 def test_bad_clips_are_named(clips):

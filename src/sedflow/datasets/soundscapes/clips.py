@@ -22,6 +22,7 @@ from sedflow.io.audio import read_audio
 MAX_CLIP_SAMPLES = 500_000_000  # all are held in memory: 2 GB, or 8.7 hours at 16 kHz
 FRAME_S = 0.01
 FAINT_DB = 12  # a stretch that peaks further below its clip is a breath or a rustle, not an event
+SILENCE = 1e-7  # a smaller amplitude is digital silence
 CROSSFADE_S = 0.1
 STOPPING_POOLS = 5  # wanted in a fold's training data, so that early stopping can spare one
 
@@ -73,8 +74,8 @@ class Clips:
 def make_pools(folder: Path, settings: Soundscapes) -> tuple[list[Pool], Pool]:
     """The training pools, in turn of each fold, and the test pool. No two share a source."""
     sources = _by_source(_read_clips(folder, settings), settings.source_pattern)
-    holdings = {name: Counter({c.label: 1 for c in clips}) for name, clips in sources.items()}
-    label, fewest = sum(holdings.values(), Counter[str]()).most_common()[-1]
+    classes_of = {name: Counter({c.label: 1 for c in clips}) for name, clips in sources.items()}
+    label, fewest = sum(classes_of.values(), Counter[str]()).most_common()[-1]
     sides = settings.folds + bool(settings.test)
     if fewest < sides:
         raise UserError(
@@ -84,7 +85,7 @@ def make_pools(folder: Path, settings: Soundscapes) -> tuple[list[Pool], Pool]:
     wanted = math.ceil(STOPPING_POOLS / (settings.folds - 1))
     per_side = min(wanted, fewest // sides, settings.strong // settings.folds)
     dealt: list[list[Clip]] = [[] for _ in range(sides * per_side)]
-    for name, place in deal(holdings, [1.0] * len(dealt), settings.seed).items():
+    for name, place in deal(classes_of, [1.0] * len(dealt), settings.seed).items():
         dealt[place] += sources[name]
     training = settings.folds * per_side
     pools = [
@@ -99,9 +100,8 @@ def active_spans(
 ) -> list[tuple[int, int]]:
     """The first and the past-the-last sample of each sound, split at long silences."""
     frame = round(FRAME_S * rate)
-    centred = np.pad(samples - samples.mean(), (0, -len(samples) % frame))
-    power = np.square(centred).reshape(-1, frame).mean(axis=1)
-    active = np.flatnonzero(power > max(power.max() * 10 ** (-range_db / 10), 1e-14))
+    power = np.square(np.pad(samples, (0, -len(samples) % frame))).reshape(-1, frame).mean(axis=1)
+    active = np.flatnonzero(power > max(power.max() * 10 ** (-range_db / 10), SILENCE**2))
     runs = np.split(active, np.flatnonzero(np.diff(active) - 1 > max_gap_s / FRAME_S) + 1)
     return [
         (int(run[0]) * frame, min(len(samples), int(run[-1] + 1) * frame))
@@ -125,18 +125,32 @@ def _read_clips(folder: Path, settings: Soundscapes) -> list[Clip]:
     for each in found:
         label, inside, _ = each.filename.partition("/")
         samples = read_audio(Path(each.path), rate, mono=True).ravel()
-        spans = active_spans(samples, rate, settings.active_range_db, settings.max_gap_s)
+        pieces = _pieces(samples, label in settings.background_classes, settings)
         if not inside:
             problems.append(f"{each.path} has no class: move it into the folder of one")
-        elif not spans:
+        elif not pieces:
             problems.append(f"{each.path} is silent: remove it")
-        elif label in settings.background_classes:
-            spans = [(spans[0][0], spans[-1][1])]
         digest = hashlib.sha256(samples.tobytes()).hexdigest()
-        clips.append(Clip(each.filename, label, digest, [samples[a:b] for a, b in spans]))
+        clips.append(Clip(each.filename, label, digest, pieces))
     if problems:
         raise UserError("\n".join(problems))
     return clips
+
+
+def _pieces(samples: np.ndarray, is_background: bool, settings: Soundscapes) -> list[np.ndarray]:
+    """A clip's events, or its one stretch of background."""
+    from scipy.ndimage import maximum_filter1d
+
+    rate = settings.sample_rate_hz
+    if is_background:  # a take that fell wholly in digital silence would have no level to set
+        samples = samples[maximum_filter1d(np.abs(samples) > SILENCE, round(FRAME_S * rate))]
+    if not len(samples):
+        return []
+    samples = samples - samples.mean()  # an offset is inaudible, but would count as level
+    spans = active_spans(samples, rate, settings.active_range_db, settings.max_gap_s)
+    if is_background and spans:
+        spans = [(spans[0][0], spans[-1][1])]
+    return [samples[start:stop] for start, stop in spans]
 
 
 def _by_source(clips: list[Clip], pattern: str | None) -> dict[str, list[Clip]]:
