@@ -11,9 +11,10 @@ from sedflow.inference.windowing import Windowing
 from sedflow.models.classifier import Classifier, ClassifierTask, Piece
 from sedflow.training.data import Data
 from sedflow.training.settings import Widths
-from sedflow.training.task import Batch, Task, mean_loss
+from sedflow.training.task import Batch, Task, Tensor, mean_loss
 
 BUFFER_FRAMES = 2**18  # shuffled in memory at a time; more than a TUT scene has labelled
+STOPPING_BATCH_FRAMES = 8192
 
 
 class Mlp(Classifier):
@@ -59,6 +60,34 @@ class MlpTask(ClassifierTask[Mlp]):
         scores = self.dense(self.classes, "softmax", "float32")(hidden)
         return keras.Model([features], {"frames": scores})
 
+    def optimizer(self) -> Any:
+        """Adam, by TensorFlow's own kernel. Keras's many passes over each weight cost a tenth."""
+        import keras
+
+        plain = super().optimizer()
+        if keras.backend.backend() != "tensorflow":
+            return plain
+        import tensorflow as tf
+
+        class FusedAdam(keras.optimizers.Adam):
+            def update_step(self, gradient: Tensor, weight: Tensor, learning_rate: Tensor) -> None:
+                index = self._get_variable_index(weight)
+                step = keras.ops.cast(self.iterations + 1, "float32")
+                tf.raw_ops.ResourceApplyAdam(
+                    var=weight.handle,
+                    m=self._momentums[index].handle,
+                    v=self._velocities[index].handle,
+                    beta1_power=self.beta_1**step,
+                    beta2_power=self.beta_2**step,
+                    lr=learning_rate,
+                    beta1=self.beta_1,
+                    beta2=self.beta_2,
+                    epsilon=self.epsilon,
+                    grad=gradient,
+                )
+
+        return FusedAdam.from_config(plain.get_config())
+
     def batch(self, step: int) -> Batch:
         turn, position = divmod(step, self.buffer_steps)
         buffer, size = self._buffer(turn % self.buffers), self.model.batch_frames
@@ -68,7 +97,7 @@ class MlpTask(ClassifierTask[Mlp]):
 
     def stop_loss(self, learner: Any, held_out: Data) -> float:
         events = held_out.event_frames
-        parts = math.ceil(sum(len(features) for features, _ in events) / 8192)
+        parts = math.ceil(sum(len(features) for features, _ in events) / STOPPING_BATCH_FRAMES)
         return mean_loss(learner, (_frames(events, part, parts) for part in range(parts)))
 
 
