@@ -30,10 +30,10 @@ format: setup
 	$(BIN)/ruff format
 	$(BIN)/snakefmt Snakefile workflow/rules
 
-# After a change of version in pyproject.toml.
+# After a change in pyproject.toml. A pin stays while it is in range, unless named in UPGRADE.
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
-		--no-annotate --no-emit-package yt-dlp \
+		--no-annotate --no-emit-package yt-dlp $(addprefix --upgrade-package=,$(UPGRADE)) \
 		--custom-compile-command "make constraints" -o constraints.txt
 
 # Every job is a new process, so all the code is compiled here, once.
@@ -46,4 +46,4 @@ $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or \
 		sys.exit("sedflow needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12 ...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv==0.14.0
+	$(BIN)/pip install --quiet -c constraints.txt uv

@@ -1,4 +1,4 @@
-# What jobs import under `--sdm conda`. The versions are those of pyproject.toml.
+# What jobs import under `--sdm conda`. The versions are those of constraints.txt.
 channels:
   - conda-forge
 dependencies:
@@ -31,4 +31,5 @@ dependencies:
       - tf2onnx==1.17.0
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
+      - tzdata==2026.6
       - yt-dlp[default,deno]>=2026.12.12

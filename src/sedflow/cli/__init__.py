@@ -2,10 +2,14 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 
+from sedflow.bundle import SCRIPTS
+from sedflow.core.errors import UserError
 from sedflow.core.exits import plain_errors
+from sedflow.core.libraries import require
 
 COMMANDS = {
     "init": "check your recordings and labels, and start a study of them",
@@ -15,6 +19,7 @@ COMMANDS = {
     "calibrate": "turn verdicts into thresholds for a wanted precision",
     "score": "score detected events against reference events",
 }
+FULL_INSTALL_ONLY = ("init", "run", "score")
 
 
 def main(words: list[str] | None = None) -> int:
@@ -26,17 +31,11 @@ def main(words: list[str] | None = None) -> int:
     if not words or words[0] not in COMMANDS:
         parser.parse_args(words)  # prints the help or the mistake, and exits
 
-    command = importlib.import_module(f"sedflow.cli.{words[0]}")
-    chosen = commands.choices[words[0]]
-    command.add_arguments(chosen)
-    if words[0] == "run":
-        arguments, others = chosen.parse_known_args(words[1:])
-        arguments.snakemake = others
-    else:
-        arguments = chosen.parse_args(words[1:])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a table is UTF-8, also in a pipe on Windows
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         with plain_errors():
-            return command.main(arguments)
+            return _run(words[0], commands.choices[words[0]], words[1:])
     except SystemExit as refusal:
         if not isinstance(refusal.code, str):
             raise
@@ -47,3 +46,25 @@ def main(words: list[str] | None = None) -> int:
     except BrokenPipeError:  # as under `| head`; Python would fail again as it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+
+
+def _run(name: str, parser: argparse.ArgumentParser, words: list[str]) -> int:
+    _check_installed(name)
+    command = importlib.import_module(f"sedflow.cli.{name}")
+    command.add_arguments(parser)
+    if name == "run":
+        arguments, others = parser.parse_known_args(words)
+        arguments.snakemake = others
+    else:
+        arguments = parser.parse_args(words)
+    return command.main(arguments)
+
+
+def _check_installed(name: str) -> None:
+    if name in FULL_INSTALL_ONLY and not SCRIPTS.is_dir():  # the light install has no workflow
+        raise UserError(
+            f"`sedflow {name}` needs the full install, and this is the one for detection. "
+            "Install sedflow again from its top folder: `pip install CLONE`, not `CLONE/detect`."
+        )
+    if name == "calibrate":
+        require("scipy", "`sedflow calibrate`")

@@ -21,6 +21,7 @@ def check_apart_from_inputs(path: Path, detector: Path, recordings: Collection[P
 def check_writable(files: Iterable[Path]) -> None:
     """Check every folder before the work, which may take hours."""
     for parent, file in {file.parent: file for file in files}.items():
-        folder = next(each for each in (parent, *parent.parents) if os.path.lexists(each))
+        # None exists on a Windows drive that is absent.
+        folder = next(filter(os.path.lexists, (parent, *parent.parents)), parent)
         if not (os.access(folder, os.W_OK | os.X_OK) and folder.is_dir()):
             raise UserError(f"{file} cannot be written: {folder} is not a writable folder.")

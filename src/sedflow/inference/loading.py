@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from sedflow.core.errors import UserError
+from sedflow.core.libraries import require
 from sedflow.decoding.decoders import FrameRule
 from sedflow.decoding.edges import EDGE_HEADS
 from sedflow.inference.cores import Cores
@@ -20,6 +21,9 @@ def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Ne
     """Return the description, and each member's networks."""
     description = read_description(folder)
     classes, rule = len(description.classes), description.decoder
+    curves = [] if isinstance(rule, FrameRule) else [rule.vad.curve]
+    if any(each.kind == "sohn" for each in [*curves, *(m.features for m in description.members)]):
+        require("numba", f"The detector {folder}, with Sohn's VAD,")
     networks = [
         [
             _read_network(folder / each.file, each, member.features.width, classes, cores)

@@ -101,7 +101,7 @@ def _record_path(path: Path) -> Path:
 
 def _recorded(path: Path) -> list[str]:
     with suppress(OSError):
-        return _record_path(path).read_text(errors="replace").split()
+        return _record_path(path).read_text(encoding="utf-8", errors="replace").split()
     return []
 
 

@@ -7,6 +7,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
+onnxruntime.disable_telemetry_events()  # on Windows, they go to the system's own tracing
+
 
 def open_session(onnx: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -103,6 +104,7 @@ def _streamed_track(data: ByteRange) -> Track:
 
 def _lossy_track(data: ByteRange, sound: soundfile.SoundFile, start: int) -> Track:
     """libsndfile is used if it gives as much sound as FFmpeg finds packets for."""
+    _require_pyav()
     from sedflow.io.audio.ffmpeg import intact_duration_s
 
     packets_s = intact_duration_s(data)
@@ -126,6 +128,16 @@ def _lossy_track(data: ByteRange, sound: soundfile.SoundFile, start: int) -> Tra
 
 
 def _ffmpeg_track(data: ByteRange) -> Track:
+    _require_pyav()
     from sedflow.io.audio.ffmpeg import ffmpeg_track
 
     return ffmpeg_track(data)
+
+
+def _require_pyav() -> None:
+    """The light install lacks it. Alone, libsndfile may stop early in an MP3 and not say so."""
+    if not find_spec("av"):
+        raise AudioError(
+            "is in a format that needs PyAV, such as MP3, Ogg or M4A, or else is damaged. "
+            "Install PyAV with `pip install av`."
+        )

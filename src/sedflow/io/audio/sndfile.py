@@ -1,6 +1,7 @@
 """Decodes with libsndfile, which is quick, but believes every header."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,6 +17,8 @@ SAMPLE_BYTES = {
     **{"PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8},
 }
 UNKNOWN_LENGTH = (1 << 63) - 1
+# On Windows a descriptor belongs to one C runtime, and libsndfile may have another than Python.
+SHARES_DESCRIPTORS = sys.platform != "win32"
 
 
 class _Sequential(soundfile.SoundFile):
@@ -33,7 +36,9 @@ def open_sound(data: ByteRange, **layout: Any) -> Iterator[soundfile.SoundFile]:
     descriptor = data.file.fileno()
     is_whole = type(data) is ByteRange and data.size == os.fstat(descriptor).st_size
     data.seek(0)
-    with _Sequential(os.dup(descriptor) if is_whole else data, **layout) as sound:
+    with _Sequential(
+        os.dup(descriptor) if is_whole and SHARES_DESCRIPTORS else data, **layout
+    ) as sound:
         yield sound
 
 
