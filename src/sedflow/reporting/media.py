@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from sedflow.io.audio import Excerpt, read_audio
 from sedflow.io.sources import Source
 
 COLUMNS, ROWS, SHADES = 800, 128, 32
-RANGE_DB = 70
+RANGE_DB, BLACK_SHARE = 70, 0.05  # a picture is black below either
 PLAYED_RATES_HZ = (8000, 16000, 22050, 32000, 44100)  # MP3 and every browser take these
 AUDIBLE_HZ, ULTRASONIC_RATE_HZ, SLOWER = 16_000, 100_000, 10
 CONTEXT_S = (1.0, 3.0)  # on each side of an event: its own length, within these bounds
@@ -51,25 +52,29 @@ class Clip:
                 marks.append((hz, height))
         return marks
 
-    @property
+    @cached_property
     def slower(self) -> int:
         """How many times it is slowed down, so that what stands out in it can be heard."""
-        rises = self.decibels.max(axis=0) - np.median(self.decibels, axis=0)
-        rises[self.decibels.max(axis=0) < self.decibels.max() - RANGE_DB / 2] = 0
+        if self.rate_hz <= 2 * AUDIBLE_HZ:
+            return 1
+        ordered = np.sort(self.decibels.T)  # sorting is several times as quick as `np.median`
+        peaks, usual = ordered[:, -1], ordered[:, ordered.shape[1] // 2]
+        rises = np.where(peaks < peaks.max() - RANGE_DB / 2, 0, peaks - usual)
         high = rises[int(len(rises) * self._height(AUDIBLE_HZ)) + 1 :].max(initial=0)
         # In a bat recorder's file, ultrasound need not be the loudest thing.
         share = 0.5 if self.rate_hz > ULTRASONIC_RATE_HZ else 1
         return SLOWER if high >= share * rises.max() > 0 else 1
 
     def picture(self) -> bytes:
-        top = self.decibels.max()
-        floor = max(top - RANGE_DB, np.percentile(self.decibels, 5))
+        ordered = np.sort(self.decibels, axis=None)
+        top = ordered[-1]
+        floor = max(top - RANGE_DB, ordered[int(BLACK_SHARE * len(ordered))])
         levels = np.clip((self.decibels - floor) / max(top - floor, 1), 0, 1)
         image = Image.fromarray(np.round(levels.T[::-1] * (SHADES - 1)).astype(np.uint8))
         stops = np.linspace(0, SHADES - 1, len(_COLOURS))
         palette = np.column_stack([np.interp(range(SHADES), stops, each) for each in _COLOURS.T])
         image.putpalette(palette.astype(np.uint8).tobytes())
-        image.save(file := io.BytesIO(), "png")
+        image.save(file := io.BytesIO(), "png", compress_level=3)  # thrice as quick as usual
         return file.getvalue()
 
     def sound(self, format: str) -> bytes:
