@@ -10,6 +10,7 @@ from support.folders import dogs, record, table
 from sedflow.core.events import Event
 from sedflow.core.grid import TimeGrid
 from sedflow.core.known import MARKED_SHARE, Known
+from sedflow.datasets.folder import copies
 from sedflow.datasets.folder.survey import NO_SCORES, survey
 from sedflow.datasets.manifest import STRONG, UNLABELLED, by_file
 from sedflow.datasets.settings import Folder
@@ -91,6 +92,30 @@ def test_corrected_detections_are_not_taken_for_complete_labels():
     _, findings = survey(Folder(audio="audio", labels=table(Path("a.tsv"), rows, "confidence")))
     assert "--partial" in str(findings.errors)
     assert not surveyed(partial="a.tsv").scored(STRONG)
+
+
+def test_a_no_for_one_of_two_merged_classes_teaches_no_absence():
+    record(Path("audio/a.wav"), 30)
+    rows = [("a.wav", 3, 4, "dog", 0.8, "yes"), ("a.wav", 6, 7, "pup", 0.8, "no")]
+    verdicts = table(Path("verdicts.tsv"), rows, "confidence", "verdict")
+    (known,) = surveyed(labels=verdicts, rename={"pup": "dog"}).known.values()
+    assert (known.picked, known.absent) == ([Event(3, 4, "dog")], [])
+
+
+def test_events_checked_for_one_of_two_merged_classes_still_train():
+    record(Path("audio/a.wav"), 100)
+    rows = [("a.wav", 0, 20, "[checked pup]"), ("a.wav", 3, 4, "pup"), ("a.wav", 80, 81, "dog")]
+    rename = {"pup": "canine", "dog": "canine"}
+    manifest = surveyed(labels=table(Path("labels.tsv"), rows), rename=rename)
+    assert [event.onset for event in by_file(manifest.events)["a.wav"]] == [3, 80]
+    assert not manifest.scored(STRONG)
+
+
+def test_a_file_is_read_once_for_its_checksum(monkeypatch):
+    labels, read, checksum = table(Path("labels.tsv"), dogs(Path("audio"))), [], copies.checksum
+    monkeypatch.setattr(copies, "checksum", lambda path: read.append(path.suffix) or checksum(path))
+    surveyed(labels=labels)
+    assert ".wav" not in read
 
 
 def test_classes_can_be_merged_and_dropped():

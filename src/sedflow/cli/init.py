@@ -102,7 +102,7 @@ def main(arguments: argparse.Namespace) -> int:
         settings = _find_tagged_audio(settings)
         manifest, findings = survey(settings)
         _tell(findings, study)
-        manifest_job(settings)
+        manifest_job(settings)  # takes the checksums that planning needs, and refuses what it would
     print(summarise(manifest))
 
     mono = [each.filename for each in manifest.recordings if each.channels == 1]
@@ -120,9 +120,12 @@ def main(arguments: argparse.Namespace) -> int:
         experiment["detectors"] = {PREVIOUS: PREVIOUS}
     dataset = _entry(settings, manifest, study)
     write_text(config, _config_text(dataset, experiment, overrides, encoder))
-    scoring = " and score by cross-validation" * bool(manifest.folds)
-    scoring = " and score on the test set" if manifest.test_sets else scoring
-    if not scoring:
+    if manifest.test_sets:
+        scoring = " and score on the test set"
+    elif manifest.folds:
+        scoring = " and score by cross-validation"
+    else:
+        scoring = ""
         print(f"\n{NO_SCORES}")
     print(f"\nWrote {config}. To train {', '.join(systems)}{scoring}:\n")
     print(f"    sedflow run --directory {shlex.quote(os.path.join('.', study))}")  # noqa: PTH118
@@ -151,9 +154,8 @@ def _check_systems(systems: list[str]) -> None:
 def _settings(arguments: argparse.Namespace) -> Folder:
     given = {key: getattr(arguments, key, None) for key in Folder.model_fields}
     given["rename"] = dict(arguments.rename or {}) or None
-    given |= {
-        key: names[0] for key, names in given.items() if type(names) is list and not names[1:]
-    }
+    # An option that was given once is written as a value, not as a list.
+    given |= {key: each[0] for key, each in given.items() if type(each) is list and len(each) == 1}
     try:
         return Folder(**{key: value for key, value in given.items() if value is not None})
     except ValidationError as error:

@@ -9,7 +9,6 @@ from sedflow.core.errors import UserError
 from sedflow.core.events import Event
 from sedflow.core.known import Known
 from sedflow.core.phrases import listed
-from sedflow.core.spans import within
 from sedflow.io.folders import AUDIO_SUFFIX
 from sedflow.labels.files import NUMBERED_TABLE
 from sedflow.labels.headings import plain, roles
@@ -34,9 +33,8 @@ class EventCollector:
         self.are_partial = are_partial
         self.labels, self.own_names = labels, labels.files.names
         self.namesakes = Counter(_stem(name) for name in set(self.own_names.values()))
-        self.full_names: dict[
-            str, str
-        ] = {}  # what a file's rows call the recording it is named for
+        # What a file's rows call the recording that it is named for.
+        self.full_names: dict[str, str] = {}
         self.names_others = False  # whether any file has rows of a recording it isn't named for
         self.first_file: dict[str, Path] = {}  # of each recording
         self.seen: dict[str, dict[object, Path]] = {}  # events of recordings in several files
@@ -122,10 +120,7 @@ class EventCollector:
             labels.complete.update(names.values())
         known = cache(lambda name: Known(labels.checks.get(name, []) if has_checks else []))
         for name, event, origin in picked:
-            is_checked = within(known(name).scored_spans(event.label), event.onset, event.offset)
-            (labels.events if is_checked else labels.picked).setdefault(name, []).append(event)
-            origins = labels.origins if is_checked else labels.picked_origins
-            origins.setdefault(name, []).append(origin)
+            labels.add(name, event, origin, known(name))
 
     def _holds_no_event(self, row: TextRow, rows: EventRows, origin: str) -> bool:
         """A row without times may name a recording or, in a file of one recording, a class."""

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from sedflow.core.errors import UserError
-from sedflow.core.events import EventTable
+from sedflow.core.events import Event, EventTable
 from sedflow.core.known import Known
 from sedflow.core.phrases import first_lines, listed
+from sedflow.core.spans import within
 from sedflow.labels.answers import Answers, option
 from sedflow.labels.files import LabelFiles
 from sedflow.labels.layout import TableLayout
@@ -80,6 +81,12 @@ class Labels(Reading):
     @property
     def names(self) -> Collection[str]:
         return self.events
+
+    def add(self, name: str, event: Event, origin: str, known: Known) -> None:
+        """Among the `events` if it lies in a checked span, and else among the `picked`."""
+        is_checked = within(known.scored_spans(event.label), event.onset, event.offset)
+        (self.events if is_checked else self.picked).setdefault(name, []).append(event)
+        (self.origins if is_checked else self.picked_origins).setdefault(name, []).append(origin)
 
     def known(self, name: str) -> Known:
         checked = None if name in self.complete else self.checks.get(name, [])

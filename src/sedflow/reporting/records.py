@@ -10,7 +10,7 @@ from sedflow.reporting.metrics import SHOWN
 from sedflow.reporting.scoreboard import Entry, Scoreboard
 
 KEYS = ("system", "dataset", "scored_on")
-FIRST_METRICS = 6
+FIRST_METRICS = 6  # those of version 0.1
 
 
 def write_scores(path: Path, board: Scoreboard) -> None:

@@ -23,7 +23,7 @@ COLUMNS = {
     "psds1": "PSDS1",
     "psds2": "PSDS2",
 }
-ALWAYS_SHOWN = 6
+ALWAYS_SHOWN = 6  # the other columns appear where they have a value
 OVERALL = (*COLUMNS, "event_f1_micro", "segment_f1_macro")
 
 

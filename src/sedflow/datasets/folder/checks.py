@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from sedflow.core.events import Event
 from sedflow.core.phrases import listed
@@ -51,16 +51,23 @@ def fit_events(
 
 def check_spelling(first_seen: Mapping[str, str], findings: Findings) -> None:
     """`first_seen` gives where each label is first written."""
-    spellings = defaultdict(list)
-    for label in sorted(first_seen):
-        spellings[plain(label)].append(f"{label!r} ({first_seen[label]})")
     findings.error(
         "Labels that differ only by case, spaces or a full stop. Use one spelling.",
-        *(listed(variants) for variants in spellings.values() if variants[1:]),
+        *rival_spellings(first_seen, plain),
     )
     if len(first_seen) > MAX_CLASSES:
         heading = f"Over {MAX_CLASSES:,} classes. Check that the label column holds no free text."
         findings.error(heading, listed(map(repr, first_seen)))
+
+
+def rival_spellings(
+    first_seen: Mapping[str, str], simplified: Callable[[str], object]
+) -> list[str]:
+    """A line for each set of names that are equal once simplified, with where each is written."""
+    spellings = defaultdict(list)
+    for name in sorted(first_seen):
+        spellings[simplified(name)].append(f"{name!r} ({first_seen[name]})")
+    return [listed(variants) for variants in spellings.values() if variants[1:]]
 
 
 def check_classes(manifest: Manifest, findings: Findings) -> None:

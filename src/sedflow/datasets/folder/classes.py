@@ -1,9 +1,10 @@
 """Renames, merges and drops classes, as the dataset's settings say."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from sedflow.core.events import EventTable
-from sedflow.core.known import EVERY_CLASS
+from sedflow.core.known import EVERY_CLASS, Known
 from sedflow.datasets.settings import Folder, several
 from sedflow.labels.answers import option
 from sedflow.labels.reading import Labels, Reading, Tags
@@ -30,19 +31,14 @@ def select_classes(readings: Sequence[Reading], settings: Folder) -> list[str]:
             if name in origins:
                 origins[name] = [origins[name][row] for row, _ in kept]
 
-    merged = [new for old, new in settings.rename.items() if new != old]
     for reading in readings:
         if isinstance(reading, Labels):
-            # That one of two merged classes is absent says nothing of the other.
-            whole = {label for label in merged if merged.count(label) > 1} | {
-                event.label for events in reading.events.values() for event in events
-            }.intersection(merged)
+            merged = _merged(reading, settings.rename)
             change(reading.events, reading.origins)
             change(reading.picked, reading.picked_origins)
             for table in (reading.unsure, reading.absent, reading.checks):
                 change(table, {})
-            for table in (reading.absent, reading.checks):
-                table.update({n: [e for e in table[n] if e.label not in whole] for n in table})
+            _forget_absences(reading, merged)
         elif isinstance(reading, Tags):
             seen.update(*reading.tags.values())
             for name, tags in reading.tags.items():
@@ -59,3 +55,26 @@ def select_classes(readings: Sequence[Reading], settings: Folder) -> list[str]:
         option("only-class", each) for each in several(settings.only_class) if each not in names
     ]
     return [f"{each}: no label has that name." for each in strays]
+
+
+def _merged(labels: Labels, rename: dict[str, str]) -> set[str]:
+    """The new names that stand for several classes."""
+    tables = labels.events, labels.picked, labels.absent
+    old = {event.label for table in tables for events in table.values() for event in events}
+    old |= {label for label, new in rename.items() if new != label}
+    return {new for new, count in Counter(rename.get(c, c) for c in old).items() if count > 1}
+
+
+def _forget_absences(labels: Labels, merged: set[str]) -> None:
+    """That one of two merged classes is absent says nothing of the other.
+
+    The events of a span that was checked for only one of them become partial labels.
+    """
+    for table in (labels.absent, labels.checks):
+        table.update({name: [e for e in table[name] if e.label not in merged] for name in table})
+    for name in (labels.checks.keys() & labels.events.keys()) - labels.complete:
+        known = Known(labels.checks[name])
+        rows = list(zip(labels.events[name], labels.origins[name], strict=True))
+        labels.events[name], labels.origins[name] = [], []
+        for event, origin in rows:
+            labels.add(name, event, origin, known)

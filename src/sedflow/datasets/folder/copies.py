@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from itertools import groupby
@@ -25,10 +26,12 @@ from sedflow.datasets.folder.soundprints import (
 )
 from sedflow.datasets.manifest import Recording
 from sedflow.io.files import atomic, checksum
+from sedflow.io.memo import Stamp, stamp
 
 MEMORY = CACHE / "soundprints"
 MAX_THREADS = 4
 PAIR = attrgetter("first", "second")
+Stamps = Mapping[str, Stamp | None]  # by path
 
 
 class Overlap(NamedTuple):
@@ -43,13 +46,16 @@ class Overlap(NamedTuple):
         return self.seconds >= WHOLE * max(self.first.duration_s, self.second.duration_s)
 
 
-def find_overlaps(recordings: list[Recording]) -> tuple[list[Overlap], dict[Recording, str]]:
+def find_overlaps(
+    recordings: list[Recording], stamps: Stamps | None = None
+) -> tuple[list[Overlap], dict[Recording, str]]:
     """Also the problem with each recording that can't be decoded.
 
     Of several exact copies, only the first is listed with the recordings that they overlap.
+    `stamps` are from before the checksums were taken. They spare reading each whole file again.
     """
     folder = MEMORY / checksum(Path(soundprints.__file__))[:12]  # other code makes other prints
-    problems = _remember(recordings, folder)
+    problems = _remember(recordings, folder, stamps or {})
     # Longest first, so that a long recording is loaded once for all the clips cut from it.
     readable = sorted(
         set(recordings) - set(problems), key=lambda r: (-r.duration_s, r.checksum, r.name)
@@ -95,7 +101,7 @@ def _search(recordings: list[Recording], folder: Path) -> list[Overlap]:
     return list(filter(None, found))
 
 
-def _remember(recordings: list[Recording], folder: Path) -> dict[Recording, str]:
+def _remember(recordings: list[Recording], folder: Path, stamps: Stamps) -> dict[Recording, str]:
     """Saves the soundprints that `folder` lacks, by checksum, and returns the problems."""
     known = set(os.listdir(folder)) if folder.exists() else set()  # noqa: PTH208
     new = [each for each in recordings if print_name(each) not in known]
@@ -108,7 +114,10 @@ def _remember(recordings: list[Recording], folder: Path) -> dict[Recording, str]
     def learn(recording: Recording) -> str:
         try:
             made = soundprint(recording)
-            if checksum_now(recording.path) != recording.checksum:
+            is_untouched = (before := stamps.get(recording.path)) and before == stamp(
+                recording.path
+            )
+            if not is_untouched and checksum_now(recording.path) != recording.checksum:
                 raise UserError(f"{recording.path} changed while it was read. Run again.")
         except UserError as error:
             return str(error)

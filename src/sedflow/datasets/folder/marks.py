@@ -29,14 +29,14 @@ def gather_marks(
     def joined(field: str) -> list:
         return [each for labels, name in rows for each in getattr(labels, field).get(name, [])]
 
-    def spans(field: str) -> list[Event]:
+    def clipped(spans: list[Event]) -> list[Event]:
         end_s = recording.duration_s
-        return [Event(a, min(b, end_s), label) for a, b, label, _ in joined(field) if a < end_s]
+        return [Event(a, min(b, end_s), label) for a, b, label, _ in spans if a < end_s]
 
     events = fit_events(recording, joined("events"), joined("origins"), findings)
     picked = fit_events(recording, joined("picked"), joined("picked_origins"), findings)
     is_complete = not rows or any(name in labels.complete for labels, name in rows)
-    checked = None if is_complete else spans("checks")
+    checked = None if is_complete else clipped(joined("checks"))
     # A row without a verdict adds no doubt to what another table has settled.
     doubts = [
         span
@@ -44,9 +44,10 @@ def gather_marks(
         for span in labels.unsure.get(name, [])
         if name in labels.complete or name in labels.checks or not (is_complete or checked)
     ]
-    unsure = [Event(a, min(b, recording.duration_s), label) for a, b, label, _ in doubts]
     # Complete labels have the better edges, so a verdict on one of their events adds nothing.
     labelled = {label: union(e for e in events if e.label == label) for _, _, label, _ in picked}
     picked = [each for each in picked if not within(labelled[each.label], *each[:2])]
-    absent = [] if is_complete else spans("absent")
-    return Marked(recording, sorted(events + picked), Known(checked, unsure, absent, picked))
+    absent = [] if is_complete else clipped(joined("absent"))
+    return Marked(
+        recording, sorted(events + picked), Known(checked, clipped(doubts), absent, picked)
+    )

@@ -1,6 +1,6 @@
 """Which part each audio file belongs to, where folders may be the same or lie in one another."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,11 +24,22 @@ MISSING = "Labelled recordings that are missing"
 SKIP_CURE = "or go on without them with `--skip-bad-audio` (`skip_bad_audio` in config.yaml)."
 
 
+def report_unreadable(problems: Iterable[str], settings: Folder, findings: Findings) -> None:
+    if settings.skip_bad_audio:
+        findings.note("Unreadable recordings, left out", *problems)
+    else:
+        findings.error(f"Unreadable recordings. Mend them, {SKIP_CURE}", *problems)
+
+
 class Place(NamedTuple):
-    part: str
+    part: str  # empty for a file that is left out
     folder: Path
     filename: str
     labelled_as: tuple[tuple[Reading, str], ...] = ()  # its name in each of the part's tables
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{self.filename}"
 
 
 class Placement:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from zlib import crc32
 
 from sedflow.core.phrases import listed
+from sedflow.datasets.folder.checks import rival_spellings
 from sedflow.datasets.folder.clips import PREFIX as CLIP_PREFIX
-from sedflow.datasets.folder.copies import Overlap, find_overlaps
+from sedflow.datasets.folder.copies import Overlap, Stamps, find_overlaps
 from sedflow.datasets.folder.findings import Findings
-from sedflow.datasets.folder.placement import SKIP_CURE
+from sedflow.datasets.folder.placement import report_unreadable
 from sedflow.datasets.folder.related import Relations, by_key
 from sedflow.datasets.folds import make_folds
 from sedflow.datasets.groups import connect, plain_group
@@ -18,15 +19,12 @@ from sedflow.datasets.settings import MAX_FOLDS, TEST, Folder
 
 
 def join_related(
-    recordings: list[Recording], settings: Folder, findings: Findings
+    recordings: list[Recording], stamps: Stamps, settings: Folder, findings: Findings
 ) -> list[Recording]:
     """Recordings that share sound make one group. Those that would leak a test are left out."""
-    _check_spelling(recordings, findings)
-    overlaps, problems = find_overlaps(recordings)
-    if settings.skip_bad_audio:
-        findings.note("Unreadable recordings, left out", *problems.values())
-    else:
-        findings.error(f"Unreadable recordings. Mend them, {SKIP_CURE}", *problems.values())
+    _check_group_spelling(recordings, findings)
+    overlaps, problems = find_overlaps(recordings, stamps)
+    report_unreadable(problems.values(), settings, findings)
     joining = [o for o in overlaps if o.is_copy or round(o.seconds, 1) > settings.max_overlap_s]
     findings.note(
         "Recordings that overlap, kept on one side of every split",
@@ -50,19 +48,13 @@ def _describe(overlap: Overlap) -> str:
     )
 
 
-def _check_spelling(recordings: list[Recording], findings: Findings) -> None:
-    first_seen = {
-        each.group: each.path
-        for each in sorted(recordings, key=lambda r: r.name, reverse=True)
-        if each.group
-    }
-    spellings = defaultdict(list)
-    for group, path in sorted(first_seen.items()):
-        spellings[plain_group(group)].append(f"{group!r} ({path})")
+def _check_group_spelling(recordings: list[Recording], findings: Findings) -> None:
+    last_first = sorted(recordings, key=lambda each: each.name, reverse=True)
+    first_seen = {each.group: each.path for each in last_first if each.group}
     findings.error(
         "Groups that differ only by case, accents, spaces, punctuation or zeros. Use one spelling, "
         "or clearly different names for different groups.",
-        *(listed(variants) for variants in spellings.values() if variants[1:]),
+        *rival_spellings(first_seen, plain_group),
     )
 
 

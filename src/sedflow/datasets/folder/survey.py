@@ -13,7 +13,7 @@ from sedflow.datasets.folder.earlier import keep_earlier_folds, leave_seen_unsco
 from sedflow.datasets.folder.excerpts import cut_into_stretches, cut_to_known
 from sedflow.datasets.folder.findings import Findings
 from sedflow.datasets.folder.marks import gather_marks
-from sedflow.datasets.folder.placement import CLIPS, SKIP_CURE, Place, Placement
+from sedflow.datasets.folder.placement import CLIPS, Place, Placement, report_unreadable
 from sedflow.datasets.folder.sides import assign_folds, join_related
 from sedflow.datasets.folder.tables import Source, count_passed_over, read_tables
 from sedflow.datasets.groups import group_in
@@ -21,6 +21,7 @@ from sedflow.datasets.index import audio_notes, index_audio
 from sedflow.datasets.manifest import STRONG, TAGGED, TRAINING_PARTS, Manifest, Recording
 from sedflow.datasets.seen import Seen
 from sedflow.datasets.settings import TEST, Folder
+from sedflow.io.memo import stamp
 from sedflow.labels.reading import Labels, Tags
 
 NO_SCORES = (
@@ -46,13 +47,14 @@ def survey(settings: Folder) -> tuple[Manifest, Findings]:
     sources = read_tables(settings, findings)
     placement = _place(sources, settings, findings)
     count_passed_over(settings, sources, findings)
+    stamps = {each.path: stamp(each.path) for each in placement.places.values() if each.part}
     recordings, places = _index(placement, findings)
     recordings = [_with_group(each, places[each.name], settings) for each in recordings]
     _check_groups([each for each in recordings if each.part != CLIPS], settings, findings)
 
     manifest = _label(recordings, places, settings, findings)
     manifest.missing = placement.missing
-    manifest.recordings = join_related(manifest.recordings, settings, findings)
+    manifest.recordings = join_related(manifest.recordings, stamps, settings, findings)
     given_folds = {
         each.path: reading.folds[name]
         for each in recordings
@@ -70,6 +72,7 @@ def survey(settings: Folder) -> tuple[Manifest, Findings]:
     )
     _check_test_set(manifest, settings, _first_seen(s for s in sources if s.part == TEST), findings)
     check_classes(manifest, findings)
+    _leave_single_fold_unscored(manifest)
     manifest.notes = findings.brief_notes() + _what_scores_cover(manifest)
     return manifest, findings
 
@@ -122,19 +125,23 @@ def _label(
     return manifest
 
 
+def _leave_single_fold_unscored(manifest: Manifest) -> None:
+    """One fold can't be scored by networks that all trained on it."""
+    if len(manifest.folds) == 1:
+        for each in manifest.scored(STRONG):
+            known = manifest.knowledge(each.name)
+            manifest.known[each.name] = known.unscored(manifest.events[each.name])
+
+
 def _what_scores_cover(manifest: Manifest) -> list[str]:
     """Notes for a study in which not all that is learned from can be scored."""
-    if len(manifest.folds) == 1:  # one fold can't be scored by networks that all trained on it
-        for each in manifest.scored(STRONG):
-            manifest.known[each.name] = manifest.knowledge(each.name).unscored(
-                manifest.events[each.name]
-            )
-    picked = sum(len(known.picked) for known in manifest.known.values())
     if manifest.part(STRONG) and not (manifest.folds or manifest.test_sets):
         return [NO_SCORES]
-    return [
-        f"{picked:,} events from verdicts, partial labels or clips train, but are not scored."
-    ] * bool(picked)
+    if picked := sum(len(known.picked) for known in manifest.known.values()):
+        return [
+            f"{picked:,} events from verdicts, partial labels or clips train, but are not scored."
+        ]
+    return []
 
 
 def require_paths(settings: Folder) -> None:
@@ -152,10 +159,7 @@ def _index(placement: Placement, findings: Findings) -> tuple[list[Recording], d
     recordings, places = [], {}
     for folder, files in by_folder.items():
         readable, problems = index_audio(folder, "", sorted(files))
-        if placement.settings.skip_bad_audio:
-            findings.note("Unreadable recordings, left out", *problems)
-        else:
-            findings.error(f"Unreadable recordings. Mend them, {SKIP_CURE}", *problems)
+        report_unreadable(problems, placement.settings, findings)
         used = (each.filename for each in readable if files[each.filename].part)
         findings.note("Recordings with flaws, read as far as they go", *audio_notes(folder, used))
         for each in readable:
