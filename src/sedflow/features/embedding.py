@@ -12,6 +12,7 @@ from sedflow.features import whisper
 from sedflow.features.runtimes import EncoderModel
 
 MAX_FILE_BYTES = 2**31 - 1  # neither format holds more in one file
+MIN_WINDOW_S, MAX_WINDOW_S = 0.01, 60
 
 
 class Embedder:
@@ -47,7 +48,8 @@ class Embedder:
 
 def signal_axes(shape: list[int | None]) -> list[int]:
     """Return the axes that are neither the batch's nor of length 1. A waveform has just one."""
-    return [axis for axis in range(len(shape) > 1, len(shape)) if shape[axis] != 1]
+    first = 1 if len(shape) > 1 else 0  # a lone axis is not a batch
+    return [axis for axis in range(first, len(shape)) if shape[axis] != 1]
 
 
 def read_model(path: Path) -> bytes:

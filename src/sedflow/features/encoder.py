@@ -12,11 +12,17 @@ from pydantic import Field, PositiveInt
 from sedflow.core.blocks import Blocks, overlapping
 from sedflow.core.grid import TimeGrid
 from sedflow.features.base import Channel, Extractor, FeatureSettings
-from sedflow.features.embedding import Embedder, loading, verified_content
+from sedflow.features.embedding import (
+    MAX_WINDOW_S,
+    MIN_WINDOW_S,
+    Embedder,
+    loading,
+    verified_content,
+)
 from sedflow.features.runtimes import is_tflite, parse_model
 from sedflow.features.spectra import mix
 
-Seconds = Annotated[float, Field(ge=0.01, le=60)]
+Seconds = Annotated[float, Field(ge=MIN_WINDOW_S, le=MAX_WINDOW_S)]
 EncoderInput = Literal["waveform", "whisper-80", "whisper-128"]
 
 

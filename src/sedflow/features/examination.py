@@ -8,7 +8,14 @@ from sedflow.core.digests import digest_of
 from sedflow.core.errors import UserError
 from sedflow.core.phrases import listed
 from sedflow.features import whisper
-from sedflow.features.embedding import Embedder, loading, read_model, signal_axes
+from sedflow.features.embedding import (
+    MAX_WINDOW_S,
+    MIN_WINDOW_S,
+    Embedder,
+    loading,
+    read_model,
+    signal_axes,
+)
 from sedflow.features.hub import SCHEME, local_file
 from sedflow.features.runtimes import EncoderModel, parse_model
 from sedflow.io.audio import MAX_RATE_HZ, MIN_RATE_HZ
@@ -16,7 +23,6 @@ from sedflow.io.memo import remembered
 
 RATE_KEYS = ("sample_rate_hz", "sample_rate", "sampling_rate")  # in an ONNX file's metadata
 EMBEDDING_NAMES = ("embedding", "embeddings")
-MIN_WINDOW_S, MAX_WINDOW_S = 0.01, 60
 # BirdNET's files don't state their rate. They are known by their input and their last pooling.
 BIRDNET_SAMPLES, BIRDNET_RATE_HZ, BIRDNET_OUTPUT = 144_000, 48_000, "model/GLOBAL_AVG_POOL/Mean"
 HINTS = {

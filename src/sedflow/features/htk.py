@@ -52,7 +52,7 @@ def _energies(audio: Blocks, settings: HtkFeatures) -> Iterator[np.ndarray]:
     pair = Transform(settings, window, ("mean", "difference"))
     for batch in batches(audio, settings):
         energies = None
-        if len(batch) == 2 < len(settings.channels):
+        if len(batch) == 2 and len(settings.channels) > 2:
             energies = _from_pair(pair(batch), bank, settings.channels)
         if energies is None:
             energies = bank(transform(batch))
@@ -62,8 +62,9 @@ def _energies(audio: Blocks, settings: HtkFeatures) -> Iterator[np.ndarray]:
 
 
 def _from_pair(spectra: np.ndarray, bank: Bank, channels: tuple[Channel, ...]) -> np.ndarray | None:
-    """Two FFTs serve four channels, since |M ± D/2|² = |M|² + |D|²/4 ± M·D.
+    """Sum up to four channels into bands, from the spectra of their mean M and difference D.
 
+    The left and the right are M ± D/2, and |M ± D/2|² = |M|² + |D|²/4 ± M·D.
     Returns None if one side is so faint in some band that rounding errors would show in it.
     """
     parts = spectra.view(np.float32)

@@ -26,9 +26,9 @@ def _prior_snrs(posterior: np.ndarray, clean_snr: np.ndarray, keep: float) -> np
     for t in range(len(posterior)):
         for k in range(len(clean_snr)):
             snr = posterior[t, k]
-            prior[t, k] = x = keep * clean_snr[k] + (1 - keep) * max(snr - 1, 0.0)
-            wiener = x / (1 + x)
-            v = snr * wiener
+            prior[t, k] = keep * clean_snr[k] + (1 - keep) * max(snr - 1, 0.0)
+            wiener = prior[t, k] / (1 + prior[t, k])
+            v = snr * wiener  # their name for it; from 1 on, the gain has a simple approximation
             weak, strong = math.pi / 4 * wiener * _bessel_term(v) ** 2, (0.277 + v) ** 2 / snr
             clean_snr[k] = weak if v < 1 else strong
     return prior

@@ -46,7 +46,8 @@ class Gmm(Fitted):
         kernel = np.zeros((2 * data.width, len(classes), 2, self.components))
         bias = np.full((len(classes), 2, self.components), IMPOSSIBLE)
         bias[:, 0] *= 2  # a class with neither mixture stays off
-        missing, mixtures = bias[..., 0] + np.log(self.components), {}
+        unfitted = bias[..., 0] + np.log(self.components)  # the density of a side with no mixture
+        mixtures = {}
         for column, side, frames in _frames_by_side(data):
             mixtures[column, side] = mixture = self._mixture(scaled(frames), seed)
             weights, offsets = _log_densities(mixture)
@@ -55,7 +56,8 @@ class Gmm(Fitted):
             bias[column, side, : len(offsets)] = offsets
 
         def scores(features: np.ndarray) -> np.ndarray:
-            densities = np.tile(missing, (len(features), 1, 1))
+            """By scikit-learn, for the export to be checked against."""
+            densities = np.tile(unfitted, (len(features), 1, 1))
             for (column, side), mixture in mixtures.items():
                 floor = IMPOSSIBLE if mixture.n_components < self.components else -np.inf
                 densities[:, column, side] = mixture.score_samples(scaled(features)).clip(floor)

@@ -82,16 +82,15 @@ def frame_targets(data: Data, label: str, margin_s: float) -> np.ndarray:
     events, grid = data.manifest.events, data.store.grid
     timed = any(event.label == label for name in data.names(STRONG) for event in events[name])
     # With no checked audio, frames without a mark are all that can stand for absence.
-    least = 1 if data.manifest.scored(STRONG) else MARKED_SHARE / 2
+    least_certainty = 1 if data.manifest.scored(STRONG) else MARKED_SHARE / 2
     parts = []
     for recording in data.recordings:
         own = np.full(len(data.store[recording.name]), ABSENT, np.int8)
         if recording.part == TAGGED and label in data.manifest.tags[recording.name]:
             own[:] = UNKNOWN if timed else PRESENT
         if recording.name in data.manifest.known:
-            own[data.certainty(recording.name)[:, data.manifest.classes.index(label)] < least] = (
-                UNKNOWN
-            )
+            certainty = data.certainty(recording.name)[:, data.manifest.classes.index(label)]
+            own[certainty < least_certainty] = UNKNOWN
         for event in events.get(recording.name, []):
             if event.label == label:
                 own[grid.span(event.onset - margin_s, event.offset + margin_s)] = PRESENT

@@ -12,6 +12,7 @@ from sedflow.training.settings import Cost, Share, Trained, Widths, WindowFrames
 from sedflow.training.task import Tensor
 
 RANGE_DB = 80.0  # the features are floored this far below each window's peak
+TIME_HALVINGS = 2  # the first so many blocks each halve time
 
 
 class MeanTeacher(Trained):
@@ -34,8 +35,8 @@ class MeanTeacher(Trained):
 
     @property
     def pooling(self) -> int:
-        """Input frames to one output frame: the first two blocks each halve time."""
-        return 2 ** min(2, len(self.filters))
+        """Input frames to one output frame."""
+        return 2 ** min(TIME_HALVINGS, len(self.filters))
 
     def require_features(self, features: Features) -> None:
         if self.consistency_on == "all":
@@ -100,5 +101,6 @@ def convolution(filters: int, size: int, name: str) -> Any:
 def pool(spectrogram: Tensor, block: int, halve_bands: bool = True) -> Tensor:
     import keras
 
-    size = (2 if halve_bands and spectrogram.shape[1] > 1 else 1, 2 if block < 2 else 1)
+    bands = 2 if halve_bands and spectrogram.shape[1] > 1 else 1
+    size = (bands, 2 if block < TIME_HALVINGS else 1)
     return keras.layers.AveragePooling2D(size)(spectrogram) if size != (1, 1) else spectrogram

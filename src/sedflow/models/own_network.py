@@ -129,9 +129,11 @@ class OwnNetworkTask(RecipeTask[OwnNetwork]):
         """The network's k, and the longest multiple of it that fits the model's window."""
         frames, scored = self._first_length_that_builds()
         pooling = max(1, round(frames / scored))
-        if (times := 4 * pooling**2 // frames) and scored > 1:
-            with suppress(Exception):  # only a longer window tells a large k from its neighbours
-                pooling = round(frames * (times + 1) / self._scored(frames * (times + 1)))
+        # Only a window of over 4 k² frames tells a large k from its neighbours.
+        longer = frames * (1 + 4 * pooling**2 // frames)
+        if longer > frames and scored > 1:
+            with suppress(Exception):  # the network may take no other length
+                pooling = round(longer / self._scored(longer))
         window = max(1, frames // pooling) * pooling
         if (scored := self._scored(window)) * pooling != window:
             raise UserError(

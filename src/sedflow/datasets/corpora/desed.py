@@ -45,7 +45,7 @@ def make_manifest(
 
     folders = {part: _clip_folder(clips, part) for part in YOUTUBE_PARTS}
     folders[PUBLIC] = require(corpus, "audio/eval/public")
-    reasons = {k: v for job in fetched for k, v in read_json(job / "missing.json").items()}
+    reasons = {n: why for job in fetched for n, why in read_json(job / "missing.json").items()}
     missing: dict[str, dict[str, str]] = {}
     for part, folder in folders.items():
         found, absent = _real_clips(folder, part, wanted[part])

@@ -44,7 +44,7 @@ def fetch_clips(
         fetching = _Fetching(Fetcher(settings.video_url, settings.cookies, progress), settings)
         # Those that stopped an earlier run come last, so that this one gets further.
         failures = fetching.fetch_all(sorted(pending, key=_last_doubted))
-        failures = fetching.fetch_all(list(failures))
+        failures = fetching.fetch_all(list(failures))  # each gets a second try
     allowed = max(FAILURES_ALLOWED, FAILED_SHARE_ALLOWED * len(paths))
     if len(failures) > allowed and not settings.skip_failures:
         raise _failure(failures)
@@ -95,6 +95,7 @@ class _Fetching:
             raise
 
     def _check(self, is_last: bool) -> None:
+        """Ask again for clips that arrived earlier, to tell whose fault the errors are."""
         earlier = nlargest(CHECKED_CLIPS, self.folder.rglob("[!.]*.wav"), key=os.path.getmtime)
         for path in earlier:
             with suppress(ClipError):

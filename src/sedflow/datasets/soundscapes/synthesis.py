@@ -17,6 +17,7 @@ class Synthesiser:
         self.rate = sample_rate_hz
 
     def event(self, label: str, random: Generator) -> np.ndarray:
+        """Each class has a method of its own name."""
         return self._finish(getattr(self, f"_{label}")(random))
 
     def distractors(self, length_s: float, random: Generator) -> list[np.ndarray]:
@@ -26,7 +27,8 @@ class Synthesiser:
 
     def backgrounds(self, samples: int, random: Generator) -> list[np.ndarray]:
         """Noise that drifts between two colours, each with swells of its own."""
-        size = 1 << (samples - 1).bit_length() if samples % 1000 else samples  # a quick FFT
+        # The FFT is quick for a round number of samples, and else takes the next power of two.
+        size = 1 << (samples - 1).bit_length() if samples % 1000 else samples
         octaves = self._octaves(size)
         takes = np.zeros((2, samples), np.float32)
         for _ in range(2):

@@ -42,8 +42,8 @@ def any_network_to_onnx(network: keras.Model, windowing: Windowing) -> bytes:
 
 def first_unexportable(network: keras.Model, window: np.ndarray) -> str:
     """The name and type of the first layer whose export fails, or gives other values."""
-    steps = [node for depth in sorted(network._nodes_by_depth, reverse=True)[1:]
-             for node in network._nodes_by_depth[depth]]  # fmt: skip
+    depths = sorted(network._nodes_by_depth, reverse=True)[1:]  # the deepest is the input
+    steps = [node for depth in depths for node in network._nodes_by_depth[depth]]
 
     def fails_by(last: int) -> bool:
         outputs = [tensor for node in steps[: last + 1] for tensor in node.outputs]

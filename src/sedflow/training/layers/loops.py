@@ -17,6 +17,8 @@ WithGradient = tuple[Tensor, Callable[..., Any]]
 def _states(
     step: Callable[..., Tensor], like: Tensor, *given: Tensor, reverse: bool = False
 ) -> Any:
+    """Each state in turn, from zeros of the shape of `like`, as `step(state, *given at t)`."""
+
     def both(state: Tensor, now: list[Tensor]) -> tuple[Tensor, Tensor]:
         state = step(state, *now)
         return state, state
