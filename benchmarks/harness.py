@@ -60,6 +60,12 @@ class Row:
             work, peer, ours.seconds, theirs.seconds, target, ours.peak_mb, theirs.peak_mb, limit_mb
         )
 
+    @classmethod
+    def against_a_tenth(cls, work: str, ours: Usage, tenth: Usage) -> Self:
+        """The time should grow no faster than the input."""
+        linear = tenth._replace(seconds=10 * tenth.seconds)
+        return cls.of(work, "10 runs on a tenth", ours, linear, target=1)
+
     @property
     def ratio(self) -> float:
         """How many times as fast as the peer we are."""

@@ -71,5 +71,4 @@ def measure(clips: int) -> dict[str, Usage]:
 def rows() -> Iterator[Row]:
     few, many = measure(CLIPS // 10), measure(CLIPS)
     for work, usage in many.items():
-        linear = few[work]._replace(seconds=10 * few[work].seconds)
-        yield Row.of(f"{work}, {CLIPS:,} clips", "10 runs on a tenth", usage, linear, target=1)
+        yield Row.against_a_tenth(f"{work}, {CLIPS:,} clips", usage, few[work])

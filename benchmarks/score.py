@@ -56,7 +56,4 @@ def rows() -> Iterator[Row]:
     work = f"score, {EVENTS:,} events in one recording"
     peer_name = f"sed_eval, extrapolated from {PEER_EVENTS:,}"
     yield Row(work, peer_name, ours.seconds, peer_s, 50, ours.peak_mb)
-    work = f"score, {10 * EVENTS:,} events in one recording"
-    yield Row(
-        work, f"10 runs on {EVENTS:,}", tenfold.seconds, 10 * ours.seconds, 1, tenfold.peak_mb
-    )
+    yield Row.against_a_tenth(f"score, {10 * EVENTS:,} events in one recording", tenfold, ours)
