@@ -94,7 +94,8 @@ class Clip:
         size = 2 ** math.ceil(math.log2(max(256, 2 * step, min(4 * step, self.rate_hz / 40))))
         frames = np.lib.stride_tricks.sliding_window_view(np.pad(self.samples, size // 2), size)
         centres = ((np.arange(columns) + 0.5) * step).astype(int)
-        spectra = np.abs(np.fft.rfft(frames[centres] * np.hanning(size).astype(np.float32)))
+        windowed = frames[centres] * (size * np.hanning(size)).astype(np.float32)
+        spectra = np.abs(np.fft.rfft(windowed, norm="forward"))  # `norm` keeps it in float32
         heights = self._height(np.fft.rfftfreq(size, 1 / self.rate_hz))
         first_bins = np.searchsorted(heights, np.arange(rows) / rows)
         return 20 * np.log10(np.maximum.reduceat(spectra, first_bins, axis=1) + 1e-9)
