@@ -4,6 +4,8 @@ import pytest
 from selenium.webdriver.support.wait import WebDriverWait
 from support.scored import HOSTILE, Scored, events
 
+from sedflow.datasets.manifest import Manifest
+
 SYSTEM = "</pre><script>alert(1)</script>"
 REFERENCE = events((1, 4, HOSTILE), (5, 7, "dog"))
 
@@ -124,3 +126,15 @@ def test_many_classes_and_systems_give_a_small_page(tmp_path):
     path = study.report()
     assert path.stat().st_size < 1e6
     assert "All of it is in tables/classes.tsv" in path.read_text(encoding="utf-8")
+
+
+def test_an_excerpt_of_a_long_file_shows_its_times_in_that_file(tmp_path):
+    study = Scored(tmp_path)
+    study.dataset("home", {"test/a.wav": REFERENCE}, duration_s=30)
+    manifest = Manifest.load(study.manifests["home"])
+    checked = manifest.recordings[0]._replace(start_s=20, duration_s=10)
+    manifest.recordings, manifest.events = [checked], {checked.name: REFERENCE}
+    manifest.save(study.manifests["home"])
+    study.run("default", "home", {checked.name: REFERENCE})
+    text = study.report().read_text("utf-8")
+    assert "<span>20.0 s</span>" in text and 'title="21.00 to 24.00 s"' in text

@@ -41,6 +41,10 @@ class Window(NamedTuple):
     def length_s(self) -> float:
         return min(EXCERPT_S, self.judged.recording.duration_s - self.start_s)
 
+    def in_file(self, time_s: float) -> float:
+        """The recording may be only a part of its file."""
+        return (self.judged.recording.start_s or 0) + time_s
+
 
 class Lane(NamedTuple):
     label: str
