@@ -33,3 +33,10 @@ if workflow.is_main_process:
             default_target: target == RUN.study.default_target and not IS_MODULE
             input:
                 f"results/{target}/summary.txt",
+
+    if RUN.study.default_target is None and not IS_MODULE:
+
+        rule _no_target:
+            default_target: True
+            input:
+                ask_for_a_target,

@@ -118,3 +118,9 @@ def test_each_rule_has_a_sentence_and_names_all_the_inputs_of_its_jobs(tmp_path)
         assert set(job.inputs) <= set(re.findall(r'planned\("(\w+)"\)', rules[job.stage])), (
             job.title
         )
+
+
+def test_a_config_without_an_experiment_asks_what_to_run(tmp_path):
+    (tmp_path / "config.yaml").write_text("version: 1\n")
+    assert "What should be run?" in Study(tmp_path).run("--dry-run", status=1)
+    assert "soundscapes" in Study(tmp_path).run("--dry-run", "demo")

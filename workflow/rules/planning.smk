@@ -67,6 +67,12 @@ def last_jobs(wildcards):
     return {"jobs": inputs, "mark": mark if target in RUN.outdated else ancient(mark)}
 
 
+def ask_for_a_target(wildcards):
+    from sedflow.config.study import NO_TARGET
+
+    raise SystemExit(f"Error: {NO_TARGET}")
+
+
 def sweep_job(wildcards):
     prepare()
     return as_input(RUN.sweep())

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from sedflow.training.checkpoint import Checkpoint, read_variables, write_variab
 from sedflow.training.data import Data
 from sedflow.training.learner import Learner
 from sedflow.training.saving import save_network
-from sedflow.training.task import Task
+from sedflow.training.task import Batch, Task
+from sedflow.training.windows import stack
 
 # The first epoch is always saved and reported. Saving every short epoch would flood the disk.
 SAVE_EVERY_S, REPORT_EVERY_S = 30, 15
@@ -31,7 +33,7 @@ def run_training(task: Task, learner: Learner, held_out: Data | None, folder: Pa
         write_variables(learner.state + learner.optimizer.variables, checkpoint.state)
         print(f"{epochs.title}: resuming after epoch {done}", file=sys.stderr)
     learner.fit(
-        ((task.batch(step),) for step in count(done * task.epoch_steps)),
+        _batches(task, done * task.epoch_steps),
         initial_epoch=done,
         epochs=task.epochs,
         steps_per_epoch=task.epoch_steps,
@@ -49,6 +51,21 @@ def run_training(task: Task, learner: Learner, held_out: Data | None, folder: Pa
         folder / "summary.json",
         summary | {"epoch_steps": task.epoch_steps, "is_refit": task.is_refit},
     )
+
+
+def _batches(task: Task, first: int) -> Any:
+    """The batches from step `first` on. Those of short steps enter TensorFlow several at a time."""
+    size = task.steps_per_call
+    if size == 1 or keras.backend.backend() != "tensorflow":
+        return ((task.batch(step),) for step in count(first))
+    import tensorflow as tf
+
+    def stacks() -> Iterator[tuple[Batch]]:
+        for start in count(first, size):
+            yield (stack([task.batch(step) for step in range(start, start + size)]),)
+
+    signature = tf.nest.map_structure(tf.type_spec_from_value, next(stacks()))
+    return tf.data.Dataset.from_generator(stacks, output_signature=signature).unbatch()
 
 
 class Epochs(keras.callbacks.Callback):
