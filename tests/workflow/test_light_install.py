@@ -108,11 +108,10 @@ def test_a_detector_with_an_onnx_encoder_works(call):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_its_help_or_names_what_to_install(call, command):
     assert command in call("sedflow", "--help")
-    if command in ("detect", "review"):
-        assert "--cores" in call("sedflow", command, "--help")
+    if command in ("detect", "review", "calibrate"):
+        assert "-o" in call("sedflow", command, "--help")
     else:
-        cure = "pip install scipy" if command == "calibrate" else "pip install CLONE"
-        assert cure in call("sedflow", command, status=1)
+        assert "pip install CLONE" in call("sedflow", command, status=1)
 
 
 def test_a_detector_with_sohns_vad_names_its_library(call):

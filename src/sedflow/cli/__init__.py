@@ -9,7 +9,6 @@ import sys
 from sedflow.bundle import SCRIPTS
 from sedflow.core.errors import UserError
 from sedflow.core.exits import plain_errors
-from sedflow.core.libraries import require
 
 COMMANDS = {
     "init": "check your recordings and labels, and start a study of them",
@@ -66,5 +65,3 @@ def _check_installed(name: str) -> None:
             f"`sedflow {name}` needs the full install, and this is the one for detection. "
             "Install sedflow again from its top folder: `pip install CLONE`, not `CLONE/detect`."
         )
-    if name == "calibrate":
-        require("scipy", "`sedflow calibrate`")
