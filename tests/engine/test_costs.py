@@ -6,7 +6,7 @@ import pytest
 
 from sedflow.config.study import load_study
 from sedflow.engine.costs import Machine, describe_cost, share_threads, time_limit_minutes
-from sedflow.engine.jobs import unfinished
+from sedflow.engine.jobs import Job, unfinished
 from sedflow.plan.targets import Targets
 
 
@@ -69,3 +69,11 @@ def test_trainings_on_one_machine_take_different_cards():
     assert sorted(each.stdout.readline() for each in trainings) == ["4\n", "6\n"]
     for each in trainings:
         each.communicate("\n")
+
+
+@pytest.mark.parametrize(
+    ("cores", "expected"), [(1, [1] * 5), (2, [1, 1, 1, 1, 2]), (4, [1, 1, 1, 1, 4]), (5, [1] * 5)]
+)
+def test_a_training_that_would_run_alone_at_the_end_gets_the_idle_cores(cores, expected):
+    jobs = [Job("train", "train", {"fold": n}, most_threads=4, work_minutes=3) for n in range(5)]
+    assert list(share_threads(jobs, Machine(cores)).values()) == expected

@@ -11,7 +11,7 @@ from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.datasets.splits import Split
 from sedflow.decoding.activity import load_segments
 from sedflow.decoding.fitting import fit_rule
-from sedflow.decoding.settings import SegmentDecoder, ThresholdDecoder
+from sedflow.decoding.settings import SegmentDecoder, ThresholdDecoder, TunedDecoder
 from sedflow.io.events import load_events
 from sedflow.io.store import Store, write_store
 from sedflow.stages import decode
@@ -27,7 +27,7 @@ MANIFEST = Manifest(
 
 def medians(given, fold=None):
     decoder = ThresholdDecoder(median_frames=given)
-    rule = fit_rule(decoder, MANIFEST, Split(fold=fold), GRID, None, None)
+    rule = fit_rule(decoder, MANIFEST, Split(fold=fold), GRID, ["frames"], None, None)
     return [each.median_frames for each in rule.classes]
 
 
@@ -100,3 +100,12 @@ def test_the_detector_finds_the_events_that_were_scored(tmp_path, monkeypatch, c
     (scored,) = [table["test/test0.wav"] for table in tables if "test/test0.wav" in table]
     assert detector.detect("test/test0.wav") == scored
     assert {event.label for event in scored} == {"low", "high"}
+
+
+@pytest.mark.parametrize("edges", [[], ["onsets", "offsets"]])
+def test_with_nothing_to_tune_on_a_decoder_uses_the_labels_lengths_and_any_edges(edges):
+    rule = fit_rule(TunedDecoder(), MANIFEST, Split(), GRID, ["frames", *edges], None, None)
+    assert [each.median_frames for each in rule.classes] == [11, 41, 3]
+    assert {(each.refine_edges, bool(each.onset_threshold)) for each in rule.classes} == {
+        (bool(edges), bool(edges))
+    }

@@ -4,11 +4,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support.toy import MODELS, toy_data
+from support.toy import CLASSES, GRID, MODELS, toy_data
 
-from sedflow.datasets.manifest import STRONG, TAGGED
+from sedflow.core.events import Event
+from sedflow.core.known import COMPLETE, Known
+from sedflow.datasets.manifest import STRONG, TAGGED, Manifest, Recording
+from sedflow.io.store import Store, write_store
 from sedflow.models.rnn import pack
 from sedflow.training import augment
+from sedflow.training.data import Data
+from sedflow.training.scenes import Scenes
 from sedflow.training.windows import Windows, stack
 
 
@@ -93,3 +98,29 @@ def test_packing_keeps_every_event_and_wastes_little():
     assert sorted(number for row in rows for _, number in row) == list(range(500))
     assert max(sum(len(frames) for frames, _ in row) for row in rows) <= 100
     assert lengths.sum() / (100 * len(rows)) > 0.95
+
+
+@pytest.mark.parametrize("has_background", [True, False])
+def test_clips_are_set_into_scenes_with_true_labels(tmp_path, has_background):
+    random, manifest, features = np.random.default_rng(0), Manifest([], CLASSES, {}), {}
+    for label in [*CLASSES, *[None] * has_background]:
+        clip = Recording(STRONG, f"{label}.wav", "", "", 0.8, 8000, 1)
+        events = manifest.events[clip.name] = [Event(0.24, 0.56, label)] if label else []
+        manifest.recordings.append(clip)
+        manifest.known[clip.name] = (
+            Known([], picked=events, is_clip=True) if label else COMPLETE.unscored([])
+        )
+        # Each was recorded at another level.
+        loud = 60 * np.repeat(GRID.roll(events, CLASSES, 40), 4, axis=1)
+        features[clip.name] = [random.normal(-90 + 30 * len(features), 1, (40, 8)) + loud]
+    write_store(tmp_path, features.items(), GRID)
+    scenes = Scenes(Windows(Data(manifest.recordings, manifest, Store(tmp_path)), STRONG, 256, 4))
+    batch = stack([scenes.with_clip(0, random) for _ in range(40)])
+    counts = (np.diff(batch["frames"], axis=1, prepend=0) > 0).sum(axis=(1, 2))
+    assert counts.min() in (1, 2)
+    assert counts.max() >= 6
+    assert batch["weights"].all()
+    assert (batch["certainty"] >= batch["frames"]).all()
+    floors = np.percentile(batch["features"], 20, axis=1, keepdims=True)
+    is_loud = lit(np.where(batch["features"] > floors + 25, -20, -40))
+    assert np.abs(is_loud - batch["frames"]).max() < 0.8

@@ -29,6 +29,7 @@ systems:
     features: auto
     model: {kind: compact}
     decoder: {kind: tuned}
+    final: refit  # the decoder is tuned on single networks, and would be too strict for their mean
 
   always-on:
     features: energy

@@ -94,6 +94,7 @@ rule assemble:
     input:
         manifest=planned("manifest"),
         networks=planned("networks"),
+        fold_networks=planned("fold_networks"),
         features=planned("stores"),
         activity=planned("activity"),
         tuning=planned("tuning"),

@@ -7,10 +7,12 @@ from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.splits import Split
 from sedflow.decoding.decoders import ClassRule, FrameRule, SegmentRule
+from sedflow.decoding.edges import EDGE_HEADS
 from sedflow.decoding.settings import Decoder, SegmentDecoder, ThresholdDecoder, TunedDecoder
 from sedflow.io.files import read_json
 
 SHORTEST_MEDIAN_FRAMES, LONGEST_MEDIAN_FRAMES = 3, 41
+UNTUNED_ONSET_THRESHOLD = 0.4
 
 
 def fit_rule(
@@ -18,6 +20,7 @@ def fit_rule(
     manifest: Manifest,
     split: Split,
     grid: TimeGrid,
+    heads: list[str],
     activity: Path | None,
     tuning: Path | None,
 ) -> SegmentRule | FrameRule:
@@ -27,10 +30,23 @@ def fit_rule(
     if isinstance(decoder, TunedDecoder):
         if tuning:
             return FrameRule(**read_json(tuning / f"{split.name}.json"))
-        decoder = ThresholdDecoder(median_frames=5)  # with tags alone there is nothing to tune on
+        return _untuned(manifest, split, grid, has_edges=set(EDGE_HEADS) <= set(heads))
     shared = decoder.model_dump(exclude={"kind", "median_frames"})
     lengths = _median_frames(decoder, manifest, split, grid)
     return FrameRule(classes=[ClassRule(median_frames=each, **shared) for each in lengths])
+
+
+def _untuned(manifest: Manifest, split: Split, grid: TimeGrid, has_edges: bool) -> FrameRule:
+    """For a dataset in which nothing is labelled in full, so that nothing can be tuned."""
+    has_lengths = any(manifest.events.get(each.name) for each in split.allowed(manifest))
+    decoder = ThresholdDecoder(median_frames="from-labels" if has_lengths else 5)
+    onset_threshold = UNTUNED_ONSET_THRESHOLD if has_edges else None
+    return FrameRule(
+        classes=[
+            ClassRule(median_frames=each, onset_threshold=onset_threshold, refine_edges=has_edges)
+            for each in _median_frames(decoder, manifest, split, grid)
+        ]
+    )
 
 
 def _median_frames(

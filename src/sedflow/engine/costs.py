@@ -40,6 +40,12 @@ def share_threads(coming: Sequence[Job], machine: Machine) -> dict[Slot, int]:
             )
             wanted = math.floor(machine.cores * chain / max(total, 1e-9) + 0.25)
         threads[job.slot] = max(job.threads, min(wanted, job.most_threads))
+    # Jobs of one thread run in rounds. Those left over for the last round share all the cores.
+    narrow = [job for job in flexible if threads[job.slot] == 1]
+    if not machine.is_cluster and len(narrow) > machine.cores:
+        left_over = len(narrow) % machine.cores
+        for job in narrow[len(narrow) - left_over :]:
+            threads[job.slot] = min(machine.cores // left_over, job.most_threads)
     return threads
 
 

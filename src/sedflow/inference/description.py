@@ -28,6 +28,8 @@ class DetectorMember(Settings):
 
     features: Features
     networks: list[NetworkFile] = Field(min_length=1)
+    # Those of cross-validation, unless they are the ones above. Only a later study needs them.
+    fold_networks: list[NetworkFile] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _stays_in_the_folder(self) -> Self:
@@ -35,6 +37,11 @@ class DetectorMember(Settings):
             if not PLAIN_NAME.fullmatch(str(path)):
                 raise ValueError(f"{path} is not the name of a file in the detector's folder")
         return self
+
+    def trained_without(self, fold: int | None) -> list[NetworkFile]:
+        """The networks that held a fold out or, if there are none, those that detect."""
+        every = self.networks + self.fold_networks
+        return [each for each in every if f"-fold{fold}-" in each.file] or self.networks
 
     @property
     def grid(self) -> TimeGrid:

@@ -19,8 +19,7 @@ from sedflow.inference.cores import Cores
 from sedflow.inference.description import Description
 from sedflow.inference.familiarity import MeanSpectrum
 from sedflow.inference.fusion import ScoreStream, fuse, fused_scores
-from sedflow.inference.loading import read_detector
-from sedflow.inference.network import Network
+from sedflow.inference.loading import read_description, read_networks
 from sedflow.io.audio import Audio, Samples, probe
 
 OnScores = Callable[[np.ndarray, np.ndarray], None]
@@ -30,13 +29,11 @@ UNFAMILIAR_NAMED = 3
 class Detector:
     """`Detector.load(folder).detect("recording.wav")` gives the events in a recording."""
 
-    def __init__(
-        self, description: Description, networks: list[list[Network]], folder: Path
-    ) -> None:
-        self.description, self.networks = description, networks
+    def __init__(self, folder: Path, description: Description, cores: Cores) -> None:
+        self.description, self.cores = description, cores
+        self.networks = read_networks(folder, description, cores)
         self.classes, self.grid = description.classes, description.grid
         self.top_hz = max(each.features.top_hz for each in description.members)
-        self.cores = networks[0][0].cores
         self._extractors = [
             each.features.extractor(folder, self.cores.map_windows) for each in description.members
         ]
@@ -51,7 +48,7 @@ class Detector:
         """
         if cores is not None and cores < 1:
             raise UserError(f"The number of cores must be at least 1, not {cores}.")
-        return cls(*read_detector(Path(folder), Cores(cores)), Path(folder))
+        return cls(Path(folder), read_description(Path(folder)), Cores(cores))
 
     def detect(
         self,

@@ -17,9 +17,8 @@ from sedflow.inference.network import Network
 from sedflow.io.files import read_json
 
 
-def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Network]]]:
-    """Return the description, and each member's networks."""
-    description = read_description(folder)
+def read_networks(folder: Path, description: Description, cores: Cores) -> list[list[Network]]:
+    """Return each member's networks."""
     classes, rule = len(description.classes), description.decoder
     curves = [] if isinstance(rule, FrameRule) else [rule.vad.curve]
     if any(each.kind == "sohn" for each in [*curves, *(m.features for m in description.members)]):
@@ -39,7 +38,7 @@ def read_detector(folder: Path, cores: Cores) -> tuple[Description, list[list[Ne
     needed += EDGE_HEADS * any(each.refine_edges for each in rules)
     if lacking := [head for head in needed if head not in all_heads(heads)]:
         raise _damaged(folder, f"its decoder needs the output `{lacking[0]}`, which it lacks")
-    return description, networks
+    return networks
 
 
 def read_description(folder: Path) -> Description:

@@ -16,6 +16,7 @@ from sedflow.training.augment import equalise, overlay, pitch_shift
 from sedflow.training.data import Data
 from sedflow.training.degrade import degrade
 from sedflow.training.mixed import MixedTask
+from sedflow.training.scenes import Scenes
 from sedflow.training.settings import Cost, NoPatience, Trained, WindowFrames, require_decibels
 from sedflow.training.task import Batch
 from sedflow.training.windows import Windows, stack
@@ -185,13 +186,11 @@ class RecipeTask(MixedTask[AnyRecipe]):
         # Around an event of a class drawn evenly, so that rare classes and sparse labels are seen.
         events = self.events_by_class[random.integers(len(self.events_by_class))]
         number, onset, offset = events[random.integers(len(events))]
+        if self.model.augment and number in self._scenes.clips:
+            return self._scenes.with_clip(number, random)
         time_s = random.choice([onset, offset, random.uniform(onset, offset)])
-        frame = self.data.store.grid.frame_at(time_s)
-        if self.model.augment and self.data.manifest.knowledge(windows.names[number]).is_clip:
-            # It is set into other audio, as it will be met in a recording.
-            clip, around = (
-                windows.set_in_silence(number, frame, random, stretch),
-                windows.anywhere(random),
-            )
-            return overlay(clip, around, random.uniform(-GAIN_DB, GAIN_DB))
-        return windows.around(number, frame, random, stretch)
+        return windows.around(number, self.data.store.grid.frame_at(time_s), random, stretch)
+
+    @cached_property
+    def _scenes(self) -> Scenes:
+        return Scenes(self.windows[STRONG])

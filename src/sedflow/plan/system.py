@@ -34,7 +34,7 @@ class SystemPlan:
         self.members = list({(m.features, m.model): m for m in members}.values())
         self._check_decoder()
 
-    def trained(self, part: str, stop_on_test_fold: bool = False) -> list[Job]:
+    def trained(self, part: str | None, stop_on_test_fold: bool = False) -> list[Job]:
         return [job for m in self.members for job in self._trained(m, part, stop_on_test_fold)]
 
     def decoded(self, part: str, stop_on_test_fold: bool = False) -> Job:
@@ -57,6 +57,8 @@ class SystemPlan:
         manifest = self.data.view([], labelled=TRAINING_PARTS)
         first = self.members[0]
         heard = first.model.learns_from if first.features.in_decibels else ()
+        # The tuning has trained them anyway, and with them the next round can be scored.
+        keeps_folds = self._tuning() and self.trained(None) != self.trained(STRONG)
         provenance = {
             "sedflow": sedflow_version(),
             "system": self.name,
@@ -71,6 +73,9 @@ class SystemPlan:
             "manifest": manifest,
             "features": [by_content(member.features) for member in self.members],
             "networks": [self._networks(member, None) for member in self.members],
+            "fold_networks": [
+                self._networks(member, STRONG) for member in self.members if keeps_folds
+            ],
             "stores": self.data.stores(first.features, heard, first.name),
             "activity": self._activity,
             "tuning": self._tuning(),

@@ -1,6 +1,7 @@
 """The detector stage: a trained system as one portable folder, and its networks for Keras."""
 
 import shutil
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from sedflow.inference.description import (
     NetworkFile,
 )
 from sedflow.inference.familiarity import TrainingAudio
-from sedflow.inference.network import KERAS_SUFFIXES, exported_networks
+from sedflow.inference.fusion import all_heads
+from sedflow.inference.network import KERAS_SUFFIXES, Network, exported_networks
 from sedflow.io.files import checksum, write_json
 from sedflow.io.store import Store
 
@@ -28,6 +30,7 @@ def assemble(
     manifest: Path,
     features: list[Features],
     networks: list[Path],
+    fold_networks: list[Path],
     stores: list[Path],
     activity: Path | None,
     tuning: Path | None,
@@ -35,24 +38,29 @@ def assemble(
     start_from: Path | None,
     output: Path,
 ) -> None:
-    """`stores` hold the first member's features of the training audio, if those are levels."""
+    """`networks` and any `fold_networks` have a folder for each member.
+
+    `stores` hold the first member's features of the training audio, if those are levels.
+    """
     dataset, folder = Manifest.load(manifest), output / "detector"
     folder.mkdir()
     (output / "networks").mkdir()
     members = []
-    for number, (settings, exported) in enumerate(zip(features, networks, strict=True), 1):
-        files = []
-        for path, windowing in exported_networks(exported):
-            name = f"member{number}-{path.parent.name}-{path.name}"
-            shutil.copyfile(path, folder / name)
-            for suffix in KERAS_SUFFIXES:
-                if (saved := path.with_suffix(suffix)).exists():
-                    shutil.copyfile(saved, (output / "networks" / name).with_suffix(suffix))
-            files.append(NetworkFile(file=name, sha256=checksum(path), windowing=windowing))
-        members.append(DetectorMember(features=settings.copied_to(folder), networks=files))
-    folds = dataset.folds * all(FINAL not in each.file for each in files)
+    for number, (settings, final, of_folds) in enumerate(
+        zip_longest(features, networks, fold_networks), 1
+    ):
+        files = _copy_networks(final, f"member{number}", output)
+        spare = _copy_networks(of_folds, f"member{number}", output) if of_folds else []
+        members.append(
+            DetectorMember(features=settings.copied_to(folder), networks=files, fold_networks=spare)
+        )
+    folds = dataset.folds * any(FINAL not in each.file for each in files + spare)
+    heads = all_heads(
+        Network((folder / first.file).read_bytes(), first.windowing).heads
+        for first in (member.networks[0] for member in members)
+    )
     rule, *rules = (
-        fit_rule(decoder, dataset, Split(fold=fold), members[0].grid, activity, tuning)
+        fit_rule(decoder, dataset, Split(fold=fold), members[0].grid, heads, activity, tuning)
         for fold in (None, *folds)
     )
     decoders = {fold: each.model_dump(mode="json") for fold, each in zip(folds, rules, strict=True)}
@@ -66,6 +74,18 @@ def assemble(
         training_audio=_training_audio(dataset, Store(*stores)) if stores else None,
     )
     write_json(folder / FILENAME, description.model_dump(mode="json"), indent=2)
+
+
+def _copy_networks(exported: Path, member: str, output: Path) -> list[NetworkFile]:
+    files = []
+    for path, windowing in exported_networks(exported):
+        name = f"{member}-{path.parent.name}-{path.name}"
+        shutil.copyfile(path, output / "detector" / name)
+        for suffix in KERAS_SUFFIXES:
+            if (saved := path.with_suffix(suffix)).exists():
+                shutil.copyfile(saved, (output / "networks" / name).with_suffix(suffix))
+        files.append(NetworkFile(file=name, sha256=checksum(path), windowing=windowing))
+    return files
 
 
 def _training_audio(dataset: Manifest, store: Store) -> TrainingAudio | None:

@@ -24,16 +24,12 @@ def apply_detector(detector: Path, manifest: Path, part: str, threads: int, outp
     def without(fold: int | None) -> Detector:
         if fold is None:
             return whole
-        changes = {"decoder": seen.decoders[str(fold)], "thresholds": {}}
-        networks = [
-            [
-                each
-                for each, file in zip(own, member.networks, strict=True)
-                if f"-fold{fold}-" in file.file
-            ]
-            for own, member in zip(whole.networks, whole.description.members, strict=True)
+        members = [
+            each.model_copy(update={"networks": each.trained_without(fold)})
+            for each in whole.description.members
         ]
-        return Detector(Description(**dict(whole.description) | changes), networks, detector)
+        changes = {"members": members, "decoder": seen.decoders[str(fold)], "thresholds": {}}
+        return Detector(detector, Description(**dict(whole.description) | changes), whole.cores)
 
     def fold_of(recording: Recording) -> int | None:
         folds = seen.folds_of(recording)

@@ -29,11 +29,11 @@ def decode(
     """Save the events, and the smoothed scores that threshold-free metrics are taken from."""
     dataset, store, segments = Manifest.load(manifest), Store(scores), load_segments(activity)
     recordings = {each: each.fold if part == STRONG else None for each in dataset.scored(part)}
+    heads, classes = store.about["heads"], store.about["classes"]
     rules = {
-        fold: fit_rule(decoder, dataset, Split(fold=fold), store.grid, activity, tuning)
+        fold: fit_rule(decoder, dataset, Split(fold=fold), store.grid, heads, activity, tuning)
         for fold in set(recordings.values())
     }
-    heads, classes = store.about["heads"], store.about["classes"]
     found = {
         each.name: rules[fold].candidates(
             Scores(store.blocks(each.name), store.grid, heads, classes, each.duration_s),

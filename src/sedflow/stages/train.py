@@ -63,9 +63,8 @@ def train(
 def _start(detector: Path, member: int, split: Split) -> tuple[Path, list[str]]:
     """The network that held out the same fold. Without one, the scored audio is new to them all."""
     description = read_description(detector)
-    files = [each.file for each in description.members[member].networks]
-    own = next((file for file in files if f"-{split.name}-" in file), files[0])
-    return detector / own, description.classes
+    own = description.members[member].trained_without(split.fold)[0]
+    return detector / own.file, description.classes
 
 
 def _last_network(folder: Path) -> Graph:

@@ -9,13 +9,14 @@ import numpy as np
 
 from sedflow.training.augment import add_levels, burial_db, mean_level, smooth_curve
 from sedflow.training.task import Batch
-from sedflow.training.windows import SILENCE_DB, TIMED_LABELS
+from sedflow.training.windows import TIMED_LABELS
 
 # The share of the windows that get each change.
 NOISY_SHARE, CUT_SHARE, GAP_SHARE, PADDED_SHARE = 0.6, 0.15, 0.2, 0.05
 CUT_NOISE_SHARE = 0.4
 FLUCTUATION_FRAMES = 4096
 SNR_DB = (0, 28)
+SILENCE_DB = -160.0
 
 
 def degrade(example: Batch, random: np.random.Generator) -> Batch:
@@ -40,11 +41,16 @@ def noise_for(features: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return np.concatenate(noises)
 
 
+def steady_noise(frames: int, bands: int, random: np.random.Generator) -> np.ndarray:
+    """Levels that scatter around 0 dB."""
+    rows = random.integers(FLUCTUATION_FRAMES) + np.arange(frames)
+    return _fluctuations(bands).take(rows, axis=0, mode="wrap") * random.uniform(0.6, 1.2)
+
+
 def _noise(frames: int, colour: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Noise at 0 dB, of a random colour. It swells and fades, and may crackle as rain does."""
     bands = len(colour)
-    rows = random.integers(FLUCTUATION_FRAMES) + np.arange(frames)
-    noise = _fluctuations(bands).take(rows, axis=0, mode="wrap") * random.uniform(0.6, 1.2)
+    noise = steady_noise(frames, bands, random)
     noise += smooth_curve(random.uniform(-10, 10, 5), bands) + random.uniform(0, 0.7) * colour
     noise += smooth_curve(random.uniform(-4, 4, 8) * random.random(), frames)[:, None]
     clicks = random.exponential(random.uniform(1, 8), frames) * (

@@ -11,7 +11,6 @@ from sedflow.training.data import Data
 from sedflow.training.task import Batch
 
 TIMED_LABELS = ("frames", "onsets", "offsets")
-SILENCE_DB = -160.0
 
 
 def stack(examples: list[Batch]) -> Batch:
@@ -48,19 +47,6 @@ class Windows:
         start = np.clip(frame - random.integers(span), 0, max(0, self.lengths[number] - span))
         return self.cut(number, int(start), stretch)
 
-    def set_in_silence(
-        self, number: int, frame: int, random: np.random.Generator, stretch: float
-    ) -> Batch:
-        """A window around a frame of a short clip, which is not repeated to fill it."""
-        start = frame - int(random.integers(int(self.frames * stretch)))
-        example, rows = self.cut(number, start, stretch), self._rows(start, stretch)[:, None]
-        inside = (rows >= 0) & (rows < self.lengths[number])
-        return example | {
-            "features": np.where(inside, example["features"], np.float32(SILENCE_DB)),
-            "certainty": np.where(inside[:: self.pooling], example["certainty"], np.float32(1)),
-            "weights": np.ones_like(example["weights"]),
-        }
-
     def in_order(self, size: int) -> Iterator[Batch]:
         """Every frame once, in batches of one shape: weightless windows fill up the last."""
         places = [
@@ -77,7 +63,7 @@ class Windows:
     def cut(self, number: int, start: int, stretch: float = 1.0) -> Batch:
         """From frame `start`, taking `stretch` frames of the recording to each of its own."""
         name, length = self.names[number], self.lengths[number]
-        rows = self._rows(start, stretch)
+        rows = start + ((np.arange(self.frames) + 0.5) * stretch).astype(int)
         source = self.data.store.grid
         grid = TimeGrid(source.hop_s * stretch, source.start_s + start * source.hop_s)
         labels = self._timed_labels(number, grid.pooled(self.pooling))
@@ -94,9 +80,6 @@ class Windows:
             "tags": tags,
             "tag_weights": tag_weights,
         }
-
-    def _rows(self, start: int, stretch: float) -> np.ndarray:
-        return start + ((np.arange(self.frames) + 0.5) * stretch).astype(int)
 
     def _timed_labels(self, number: int, grid: TimeGrid) -> Batch:
         count = self.frames // self.pooling
