@@ -16,12 +16,13 @@ def manifest(lengths_s, duration_s=600, recordings=2, rate=22_050):
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
-        (manifest([0.7]), (0.01, 512, 1)),
-        (manifest([0.05, 0.4, 0.5]), (0.01, 512, 1)),
+        (manifest([0.7]), (0.01, 256, 1)),
+        (manifest([0.05, 0.4, 0.5]), (0.01, 256, 1)),
+        (manifest([0.4, 0.5, 4]), (0.01, 512, 1)),
         (manifest([0.03, 0.4, 120]), (0.005, 1024, 1)),
         (manifest([120]), (0.04, 1024, 1)),
         (manifest([0.3], duration_s=1, recordings=1200), (0.01, 128, 1)),
-        (manifest([0.7], recordings=600), (0.01, 512, 16)),
+        (manifest([0.7], recordings=600), (0.01, 256, 16)),
     ],
 )
 def test_the_hop_the_window_and_the_steps_follow_the_training_data(data, expected):

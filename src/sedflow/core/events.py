@@ -40,5 +40,14 @@ class Event(NamedTuple):
     confidence: float | None = None
 
 
+def cut_out(events: list[Event], start_s: float, end_s: float) -> list[Event]:
+    """The parts of the events in a stretch of their recording, timed from its start."""
+    return [
+        Event(max(onset, start_s) - start_s, min(offset, end_s) - start_s, label, confidence)
+        for onset, offset, label, confidence in events
+        if onset < end_s and (offset > start_s or onset == start_s)
+    ]
+
+
 # By recording. An empty list is a recording known to have no events.
 EventTable = dict[str, list[Event]]

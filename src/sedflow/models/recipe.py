@@ -22,7 +22,7 @@ from sedflow.training.task import Batch
 from sedflow.training.windows import Windows, stack
 
 WINDOWS_FRAMES = (32, 64, 128, 256, 512, 1024)
-USUAL_WINDOW_FRAMES = 512
+USUAL_WINDOW_FRAMES = 256  # with longer ones, a batch holds too few events of a sparse recording
 USUAL_FRAMES, USUAL_CLASSES, USUAL_EPOCH_STEPS = 150_000, 6, 100
 PRESENT_WEIGHTS = (1, 2, 4)
 BALANCED_SHARE, OVERLAID_SHARE = 0.5, 0.5  # of the strong windows

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sedflow.core.candidates import Candidates
 from sedflow.core.errors import UserError
-from sedflow.core.events import Event
+from sedflow.core.events import Event, cut_out
 from sedflow.core.phrases import listed
 from sedflow.datasets.manifest import STRONG, Manifest, Recording
 from sedflow.datasets.seen import Seen
@@ -63,10 +63,5 @@ def import_estimate(estimate: Path, manifest: Path, part: str, output: Path) -> 
 
 
 def _inside(events: list[Event], recording: Recording) -> list[Event]:
-    start_s, length_s = recording.start_s or 0.0, recording.duration_s
-    moved = (e._replace(onset=e.onset - start_s, offset=e.offset - start_s) for e in events)
-    return [
-        each._replace(onset=max(each.onset, 0), offset=min(each.offset, length_s))
-        for each in moved
-        if each.offset > 0 and each.onset < length_s
-    ]
+    start_s = recording.start_s or 0.0
+    return cut_out(events, start_s, start_s + recording.duration_s)

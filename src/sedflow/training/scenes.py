@@ -37,7 +37,7 @@ class Scenes:
         at = int(random.uniform(0, usual_gap))
         while at < count:
             length = self._add(scene, at, number, floor, random)
-            at += max(1, length - random.integers(MOST_OVERLAP_FRAMES + 1))
+            at += max(1, length - int(random.integers(MOST_OVERLAP_FRAMES + 1)))
             at += int(random.exponential(usual_gap))
             numbers = list(self.by_class.values())[random.integers(len(self.by_class))]
             number = random.choice(numbers)
@@ -51,7 +51,8 @@ class Scenes:
         )
         if not self.others:
             scene = {key: np.zeros_like(values) for key, values in scene.items()}
-            scene["features"] += self.clips[clip] + steady_noise(*scene["features"].shape, random)
+            noise = steady_noise(self.windows.frames, self.windows.data.width, random)
+            scene["features"] += self.clips[clip] + noise
         elif self.windows.events[number] or (scene["certainty"] < scene["weights"]).any():
             return scene
         # Audio without events is as good where it repeats to fill the window.

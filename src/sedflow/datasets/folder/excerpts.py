@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
-from sedflow.core.events import Event
+from sedflow.core.events import Event, cut_out
 from sedflow.core.known import EVERY_CLASS, Known
 from sedflow.core.spans import Span, seconds_in, union, within, without
 from sedflow.datasets.folder.marks import Marked
@@ -37,13 +38,7 @@ def cut_to_known(marked: list[Marked]) -> tuple[list[Marked], list[Recording]]:
 
 
 def excerpt(marked: Marked, start_s: float, end_s: float) -> Marked:
-    def inside(spans: list[Event]) -> list[Event]:
-        return [
-            Event(max(onset, start_s) - start_s, min(offset, end_s) - start_s, label)
-            for onset, offset, label, _ in spans
-            if onset < end_s and (offset > start_s or onset == start_s)
-        ]
-
+    inside = partial(cut_out, start_s=start_s, end_s=end_s)
     known = marked.known
     checked = None if known.checked is None else inside(known.checked)
     if checked and union(e for e in checked if e.label == EVERY_CLASS) == [(0, end_s - start_s)]:
