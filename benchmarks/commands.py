@@ -1,4 +1,4 @@
-"""The Python API, and `init`, `review` and `calibrate`, as whole processes on synthetic audio.
+"""The Python API, and `init`, `run`, `review` and `calibrate`, as whole processes on synthetic audio.
 
 The detector's network costs almost nothing, so what is timed is the work around it.
 """
@@ -56,6 +56,13 @@ def init(folder: Path, minutes_each: int) -> Usage:
     return time_command(command, cwd=folder)
 
 
+def first_run(folder: Path) -> Usage:
+    """Of the study that `init` left, with a training of one epoch."""
+    with (folder / "study" / "config.yaml").open("a") as config:
+        config.write("systems: {default: {model: {epochs: 1}}}\n")
+    return time_command([SEDFLOW, "run"], cwd=folder / "study")
+
+
 def review(folder: Path, items: int) -> Usage:
     command = [SEDFLOW, "review", "detector", "scenes", "-o", f"review{items}"]
     return time_command([*command, "--count", str(items)], cwd=folder)
@@ -83,6 +90,8 @@ def rows() -> Iterator[Row]:
         work = f"init, {CHECKED_MINUTES} checked minutes in 10 hours"
         long, short = init(folder / "long", 60), init(folder / "short", 6)
         yield Row.of(work, "the same minutes in 1 hour", long, short, target=1 / 2)
+        long, short = first_run(folder / "long"), first_run(folder / "short")
+        yield Row.of("its first run, shortened", "the same in 1 hour", long, short, target=1 / 2)
         many, few = review(folder, ITEMS), review(folder, ITEMS // 10)
         yield Row.against_a_tenth(f"review, {ITEMS:,} items", many, few)
         many, few = calibrate(folder, VERDICTS), calibrate(folder, VERDICTS // 10)

@@ -38,7 +38,7 @@ class Bench:
             sedflow("init", study, "--audio", audio or self.audio, "--folds", self.folds, *options)
             config = yaml.safe_load((study / "config.yaml").read_text())
             config["systems"] = {"default": {"model": self.model}}
-            config["experiments"]["main"]["seeds"] = [self.seed]
+            config["experiments"]["main"] |= {"seeds": [self.seed], "folds_per_job": 2}
             (study / "config.yaml").write_text(yaml.safe_dump(config))
         sedflow("run", "--directory", study)
         seconds, detector = time.monotonic() - started, study / "results/main/detectors/default"

@@ -51,13 +51,12 @@ def sedflow(*arguments: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def train(corpus: Path, study: Path, encoder: Path | None) -> None:
+def train(corpus: Path, study: Path, options: list[object]) -> None:
     """A corpus with no test part has its folds in its labels. No test part enters the study."""
     audio, labels = (
         ("train", "train.tsv") if (corpus / "test").exists() else ("audio", "labels.tsv")
     )
     if not (study / "config.yaml").exists():
-        options = ["--encoder", encoder] if encoder else []
         sedflow("init", study, "--audio", corpus / audio, "--labels", corpus / labels, *options)
     sedflow("run", "--directory", study)
 
@@ -77,9 +76,10 @@ def show(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def corpus_rows(corpus: Path, study: Path, encoder: Path | None) -> None:
+def corpus_rows(corpus: Path, study: Path, encoder: Path | None, folds: int | None) -> None:
     started = time.monotonic()
-    train(corpus, study, encoder)
+    options = ["--encoder", encoder] * bool(encoder) + ["--folds", folds] * bool(folds)
+    train(corpus, study, options)
     minutes = f"{(time.monotonic() - started) / 60:.1f}"
     has_test = (corpus / "test").exists()
     labels = corpus / ("train.tsv" if has_test else "labels.tsv")
@@ -115,6 +115,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for the studies")
     parser.add_argument("--only", nargs="+", choices=GOALS, default=list(GOALS))
     parser.add_argument("--encoder", type=Path, help=f"BirdNET's file, to try on {ENCODER_CORPUS}")
+    parser.add_argument("--folds", type=int, help="fewer than the usual 4 save time")
     arguments = parser.parse_args()
     corpora, work = arguments.corpora.resolve(), arguments.work.resolve()
     if missing := [name for name in arguments.only if not any((corpora / name).glob("*.tsv"))]:
@@ -124,9 +125,8 @@ def main() -> None:
     show("Corpus", "System", "Measure", "Cross-validated", "Test part", "Target", "Run, minutes")
     show(*["---"] * 3, "--:", "--:", "---", "--:")
     for name in arguments.only:
-        corpus_rows(
-            corpora / name, work / name, arguments.encoder if name == ENCODER_CORPUS else None
-        )
+        encoder = arguments.encoder if name == ENCODER_CORPUS else None
+        corpus_rows(corpora / name, work / name, encoder, arguments.folds)
     if DEGRADED_CORPUS in arguments.only:
         print("\n| Change | Event F1 | Kept | Target |\n|---|--:|--:|---|", flush=True)
         degraded_rows(corpora / DEGRADED_CORPUS, work / DEGRADED_CORPUS)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from sedflow.core.events import Event, cut_out
+from sedflow.core.events import cut_out
 from sedflow.core.known import EVERY_CLASS, Known
 from sedflow.core.spans import Span, seconds_in, union, within, without
 from sedflow.datasets.folder.marks import Marked
