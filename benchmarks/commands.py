@@ -1,4 +1,4 @@
-"""The Python API, and `init`, `run`, `review` and `calibrate`, as whole processes on synthetic audio.
+"""The Python API, `init`, `run`, `review` and `calibrate`, as whole processes on synthetic audio.
 
 The detector's network costs almost nothing, so what is timed is the work around it.
 """

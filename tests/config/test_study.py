@@ -194,3 +194,9 @@ def test_a_mistake_is_named_with_its_line_and_cure(load, text, message):
 def test_text_that_yaml_takes_for_another_type_is_to_be_quoted(load):
     with pytest.raises(UserError, match=r"config.yaml:1: .* reads True\. Put it in quotes"):
         load("experiments: {demo: {systems: [on]}}")
+
+
+def test_a_preset_may_get_another_kind_of_model_though_other_presets_extend_it():
+    study = load_study(overrides={"systems": {"default": {"model": {"kind": "linear"}}}})
+    assert study.systems["default"].model.kind == "linear"
+    assert study.systems["default-short"].model.kind == "compact"

@@ -96,3 +96,12 @@ def test_edges_move_to_the_peaks_between_frames():
         .accepted
     )
     assert found[:2] == pytest.approx(event[:2], abs=1e-6)
+
+
+def test_with_very_many_classes_the_rarer_follow_the_commonest(tmp_path, monkeypatch):
+    monkeypatch.setattr("sedflow.decoding.tuning.MOST_CLASSES_SEARCHED", 1)
+    events = [each for each in TOGETHER if each.label == "b" or each.onset < 15]
+    assert tuned(tmp_path, events, {1: 0.4, 2: 0.4}) == events
+    first, second = read_json(tmp_path / "final.json")["classes"]
+    assert first == second
+    assert first["threshold"] < 0.4

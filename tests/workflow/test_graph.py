@@ -58,6 +58,17 @@ def test_a_published_file_or_folder_can_be_asked_for_by_its_path(finished):
     assert "Warning" not in finished.screen
 
 
+def test_every_file_that_an_experiment_or_an_archive_leaves_is_a_target(tmp_path):
+    season = {"detector": "results/main/detectors/gmm", "audio": "test"}
+    study = Study.of_tones(tmp_path, archives={"season": season})
+    study.make("main", "season")
+    made = [path for name in ("main", "season") for path in tmp_path.glob(f"results/{name}/[!.]*")]
+    for name in ("main", "season"):
+        (tmp_path / "results" / name).rename(tmp_path / name)
+    assert len(made) > 10
+    study.run("--dry-run", *(path.relative_to(tmp_path) for path in made))
+
+
 def test_forcing_a_rule_redoes_what_follows_and_nothing_before(finished, tmp_path):
     study = finished.copy(tmp_path / "study")
     started = re.findall(r"^> (\w+)", study.run("-R", "fit"), re.MULTILINE)

@@ -2,6 +2,7 @@
 
 ANY_TARGET = "|".join(RUN.targets.names)
 SUFFIX = r"\.(tsv|txt|md|tex|html|json|onnx|tflite|keras)"
+FILES = r"scores|seeds|thresholds|possibly-missed|summary|report|events(\.selections)?|counts|recordings|problems"
 FOLDERS = "(tables|events|detectors|networks)"
 
 
@@ -13,7 +14,7 @@ rule published_file:
         "results/{target}/{file}",
     wildcard_constraints:
         target=ANY_TARGET,
-        file=rf"(scores|summary|report|events|problems|{FOLDERS}/.+){SUFFIX}",
+        file=rf"({FILES}|{FOLDERS}/.+){SUFFIX}",
 
 
 rule published_folder:

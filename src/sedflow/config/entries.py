@@ -62,11 +62,13 @@ class Entries:
                 raise mistake(self.sources, [*key, "extends"], f"goes in a circle: {circle}.")
             self._open.append(key)
             data: dict[str, Any] = {}
-            for source in self.sources:
-                if name in (entries := source.data.get(section) or {}):
-                    data = self._over(data, entries[name] or {}, section, key)
+            try:
+                for source in self.sources:
+                    if name in (entries := source.data.get(section) or {}):
+                        data = self._over(data, entries[name] or {}, section, key)
+            finally:
+                self._open.pop()
             self._resolved[key] = data, self.validate(key, SECTIONS[section], data)
-            self._open.pop()
         return self._resolved[key]
 
     def _named(self, section: str, name: Any, asked_at: Keys) -> dict[str, Any]:

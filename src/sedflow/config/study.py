@@ -12,6 +12,7 @@ from sedflow.config.mistakes import mistake, unknown_key
 from sedflow.config.presets import presets
 from sedflow.config.schema import FORMAT_VERSION, SECTIONS, Resources, Study
 from sedflow.config.sources import Source
+from sedflow.core.errors import UserError
 
 DEMO = "demo"
 FOLDER_NAME = re.compile(r"[^./\x00-\x1f][^/\x00-\x1f]{0,59}")
@@ -34,7 +35,7 @@ def load_study(
         _check_outline(source)
     entries = Entries([*presets().sources, *own])
     sections = {
-        section: {name: entries.settings(section, name) for name in entries.names(section)}
+        section: {name: _settings(entries, own, section, name) for name in entries.names(section)}
         for section in SECTIONS
     }
     resources: Any = reduce(merge, [source.data.get("resources") or {} for source in own], {})
@@ -47,6 +48,16 @@ def load_study(
     check_features(study, entries, own)
     check_targets(study, entries.sources, {*reserved, "cache"})
     return study
+
+
+def _settings(entries: Entries, own: Sequence[Source], section: str, name: str) -> Any:
+    """A preset stays as it was if it extends an entry that the user has changed beyond fitting."""
+    try:
+        return entries.settings(section, name)
+    except UserError:
+        if any(name in (source.data.get(section) or {}) for source in own):
+            raise
+        return presets().settings(section, name)
 
 
 def _default_target(own: Sequence[Source]) -> str | None:

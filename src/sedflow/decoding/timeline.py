@@ -65,7 +65,13 @@ class Timeline:
         self.true = [np.reshape(times, (-1, 2)) for times in true.values()]
         self.true_seconds = [active_seconds(each, self.seconds) for each in self.true]
         self.counts = cache(self._counts)
+        self._known_counts = lru_cache(64 * len(self.true))(self._class_counts)
         self.candidates = lru_cache(len(self.true))(self._candidates)
+
+    def events_in(self, used: np.ndarray) -> np.ndarray:
+        """Count each class's true events in the blocks that are `used`."""
+        blocks = (np.searchsorted(self.block_starts_s, x[:, 0], "right") - 1 for x in self.true)
+        return np.array([used[each].sum() for each in blocks])
 
     def calibration(self, rule: FrameRule, matching: Matching, used: np.ndarray) -> Calibration:
         """Fit it to the rule's candidates in the blocks that are `used`."""
@@ -85,10 +91,9 @@ class Timeline:
         """
         marking = rule.model_copy(update={"min_confidence": 0, "min_event_s": 0, "max_gap_s": 0})
         times, classes, _ = rule.select(self.candidates(marking, column), self._times)
-        if column is not None:
-            return self._class_counts(column, times)[None]
-        each_class = (self._class_counts(n, times[classes == n]) for n in range(len(self.true)))
-        return np.stack(list(each_class))
+        columns = range(len(self.true)) if column is None else [column]
+        own = (times[classes == n] if column is None else times for n in columns)
+        return np.stack(list(map(self._known_counts, columns, map(np.ndarray.tobytes, own))))
 
     def _candidates(self, rule: ClassRule, column: int | None) -> np.ndarray:
         columns = slice(None) if column is None else slice(column, column + 1)
@@ -97,7 +102,9 @@ class Timeline:
     def _times(self, edges: np.ndarray) -> np.ndarray:
         return self.grid.seconds(edges, self.frames, self.frames * self.grid.hop_s)
 
-    def _class_counts(self, column: int, detected: np.ndarray) -> np.ndarray:
+    def _class_counts(self, column: int, times: bytes) -> np.ndarray:
+        """The times come as bytes for the cache's sake, as many rules give the same events."""
+        detected = np.frombuffer(times).reshape(-1, 2)
         true, true_seconds = self.true[column], self.true_seconds[column]
         active = active_seconds(detected, self.seconds)
         events = true[hits(true, detected, self.matching), 0], true[:, 0], detected.mean(axis=1)

@@ -4,7 +4,7 @@ The search starts from a plain decoder, and changes a setting only for a gain th
 the recordings. It first finds one decoder for all the classes, and then lets each depart from it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from statistics import median
@@ -28,6 +28,7 @@ LENGTHS_FRAMES = (1, 3, 5, 9, 15, 25, 41, 67, 109, 177, 287, 465, 753, 1219, 197
 SHARED_MARGIN, CLASS_MARGIN = 0.5, 2.0
 ERROR_WEIGHT = 0.5
 ROUNDS = 3
+MOST_CLASSES_SEARCHED = 32  # the commonest choose the shared decoder, and the others follow it
 
 Evaluate = Callable[[ClassRule], np.ndarray]
 
@@ -83,22 +84,22 @@ class Tuner:
     def choose(self, without_fold: int | None = None) -> FrameRule:
         used = self.timeline.block_folds != without_fold
 
-        def terms(rule: ClassRule, column: int | None = None) -> np.ndarray:
-            return merit_terms(self.timeline.counts(rule, column)[:, used])
+        def terms(columns: Sequence[int | None], rule: ClassRule) -> np.ndarray:
+            counts = np.concatenate([self.timeline.counts(rule, column) for column in columns])
+            return merit_terms(counts[:, used])
 
-        def terms_of_all(rule: ClassRule) -> np.ndarray:
-            return np.sum([terms(rule, column) for column in range(self.classes)], axis=0)
-
-        shared = self._search(self.plain, terms_of_all, SHARED_MARGIN)
-        exclusive = self._search(self.plain, terms, SHARED_MARGIN)
-        total = terms_of_all(shared)
-        if merit(terms(exclusive))[0] >= merit(total)[0]:
+        events = self.timeline.events_in(used)
+        commonest = sorted(np.argsort(-events, kind="stable")[:MOST_CLASSES_SEARCHED].tolist())
+        shared = self._search(self.plain, partial(terms, commonest), SHARED_MARGIN)
+        exclusive = self._search(self.plain, partial(terms, [None]), SHARED_MARGIN)
+        total = terms(range(self.classes), shared)
+        if merit(terms([None], exclusive))[0] >= merit(total)[0]:
             return FrameRule(classes=[exclusive] * self.classes, exclusive=True)
-        rules = []
-        for column in range(self.classes):
-            others = total - terms(shared, column)
-            rules.append(self._search(shared, partial(terms, column=column), CLASS_MARGIN, others))
-            total = others + terms(rules[-1], column)
+        rules = [shared] * self.classes
+        for column in commonest:
+            others = total - terms([column], shared)
+            rules[column] = self._search(shared, partial(terms, [column]), CLASS_MARGIN, others)
+            total = others + terms([column], rules[column])
         return FrameRule(classes=rules)
 
     def _search(
