@@ -64,7 +64,8 @@ class SegmentRule(Settings):
         edges = frames_of(segments, scores.grid)
         sums, position = np.zeros((len(edges), len(scores.classes))), 0
         for block in scores.blocks:
-            totals = _running_totals(block[:, scores.heads.index("frames")])
+            own = block[:, scores.heads.index("frames")]
+            totals = np.cumulative_sum(own, axis=0, dtype=np.float64, include_initial=True)
             near = slice(
                 np.searchsorted(edges[:, 1], position),
                 np.searchsorted(edges[:, 0], position + len(block)),
@@ -131,8 +132,9 @@ class ClassRule(Settings):
             curves = (heads[name][:, columns].sum(axis=1) for name in EDGE_HEADS)
             peaks = map(nearest_peaks, (edges + part.start).T, curves)
             moved = np.stack(list(peaks), axis=1) - part.start
-        totals = _running_totals(self.own_scores(heads, columns)[part])
-        return np.hstack([edges, moved, totals[edges[:, 1]] - totals[edges[:, 0]]]), cuts[0]
+        inside, lengths = self.own_scores(heads, columns)[part][active], np.diff(edges)[:, 0]
+        sums = np.add.reduceat(inside, np.cumsum(lengths) - lengths, dtype=np.float64)
+        return np.hstack([edges, moved, sums]), cuts[0]
 
     def select(self, rows: np.ndarray, seconds: Callable[[np.ndarray], np.ndarray]) -> Selection:
         """Drop the weak and the short candidates, and then close the gaps between the rest."""
@@ -207,7 +209,3 @@ Rule = Annotated[SegmentRule | FrameRule, Field(discriminator="kind")]
 def track_columns(classes: int, exclusive: bool) -> list[slice]:
     """Return the groups of classes that are decoded together: all at once, or each alone."""
     return [slice(classes)] if exclusive else [slice(each, each + 1) for each in range(classes)]
-
-
-def _running_totals(scores: np.ndarray) -> np.ndarray:
-    return np.cumulative_sum(scores, axis=0, dtype=np.float64, include_initial=True)
