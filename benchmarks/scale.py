@@ -37,7 +37,7 @@ from sedflow.stages.train import train
 steps = int(sys.argv[1]) // 64
 model = Compact(filters=[8] * 4, window_frames=64, batch_frames=4096, epochs=1, epoch_steps=steps)
 splits, folders = [Split(stop_on="nothing")], (Path("progress"), Path("trained"))
-train(model, Path("manifest"), [Path("store")], splits, 0, None, [], False, 1, *folders)
+train(model, Path("manifest"), [Path("store")], splits, 0, None, None, [], False, 1, *folders)
 """
 
 
