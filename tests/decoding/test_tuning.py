@@ -105,3 +105,10 @@ def test_with_very_many_classes_the_rarer_follow_the_commonest(tmp_path, monkeyp
     first, second = read_json(tmp_path / "final.json")["classes"]
     assert first == second
     assert first["threshold"] < 0.4
+
+
+def test_a_least_length_leaves_room_for_shorter_events(tmp_path):
+    """Only a least length of over 0.7 s would drop the false alarms, and events last 1 s."""
+    false = [Event(each.onset + 1.5, each.onset + 2.2, each.label) for each in IN_TURN[:-1]]
+    tuned(tmp_path, IN_TURN + false, {1: 0.9, 2: 0.9}, labels={1: IN_TURN, 2: IN_TURN})
+    assert max(each["min_event_s"] for each in read_json(tmp_path / "final.json")["classes"]) <= 0.5

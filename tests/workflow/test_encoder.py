@@ -72,7 +72,7 @@ def test_an_encoder_is_known_by_its_content_and_not_by_its_path(study, encoder):
 
     assert set(study.new_jobs(move)) == {"report", "publish"}  # the report shows the settings
     changed = study.new_jobs(lambda: write_tone_encoder(moved, floor=2))
-    assert (changed["features"], changed["fit"]) == (2, 2)  # the head's, for each part and fold
+    assert (changed["features"], changed["fit"]) == (2, 3)  # each part; each fold, and the final
 
 
 def test_init_asks_for_what_the_file_lacks_and_keeps_the_answer(tmp_path, monkeypatch):

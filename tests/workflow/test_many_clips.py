@@ -23,5 +23,5 @@ def test_a_dry_run_over_20000_clips_plans_tens_of_jobs(tmp_path):
         Manifest(clips, ["a"], {clip.name: [Event(1, 2, "a")] for clip in clips}).save(job.output)
 
     screen = study.run("--dry-run")
-    assert "8 train" in screen
+    assert "9 train" in screen
     assert 20 < int(re.findall(r"total +(\d+)", screen)[0]) < 60

@@ -48,5 +48,5 @@ def test_an_edit_retrains_and_a_move_reruns_nothing(study):
         study.configure(systems={"mine": {"model": model}})
 
     edited = study.new_jobs(edit)
-    assert (edited["train"], edited["features"]) == (1, 0)
+    assert (edited["train"], edited["features"]) == (2, 0)  # the folds, and the final network
     assert set(study.new_jobs(move)) == {"report", "publish"}  # the report shows the settings

@@ -65,6 +65,8 @@ class Tuner:
         reach = min(2 * max(lengths), median(len(store[each.name]) for each in strong))
         frames = [each for each in LENGTHS_FRAMES if each <= max(reach, 5)]
         seconds = [0.0, *((each + 0.5) * grid.hop_s for each in frames)]
+        # On another day the events may be shorter, so a least length leaves them ample room.
+        least_s = max(seconds[1], min(lengths) * grid.hop_s / 2)
         has_edges = set(EDGE_HEADS) <= set(heads)
         self.plain = ClassRule(
             median_frames=min(frames, key=lambda each: abs(each - median(lengths) / 3)),
@@ -75,7 +77,7 @@ class Tuner:
             _grid(median_frames=frames, onset_threshold=ONSET_THRESHOLDS if has_edges else [None]),
             _grid(threshold=THRESHOLDS, min_confidence=CONFIDENCES),
             _grid(max_gap_s=seconds),
-            _grid(min_event_s=seconds),
+            _grid(min_event_s=[each for each in seconds if each <= least_s]),
             _grid(refine_edges=[False, has_edges]),
         ]
         self.classes = len(dataset.classes)
