@@ -7,6 +7,10 @@ REACH_FRAMES = 2  # a peak is sought this far on each side of an edge
 LOWEST_PEAK = 0.1
 
 
+def has_edge_heads(heads: list[str]) -> bool:
+    return set(EDGE_HEADS) <= set(heads)
+
+
 def nearest_peaks(edges: np.ndarray, curve: np.ndarray) -> np.ndarray:
     """Move each edge to the highest point of `curve` near it, in fractions of a frame.
 

@@ -7,7 +7,7 @@ from sedflow.core.grid import TimeGrid
 from sedflow.datasets.manifest import Manifest
 from sedflow.datasets.splits import Split
 from sedflow.decoding.decoders import ClassRule, FrameRule, SegmentRule
-from sedflow.decoding.edges import EDGE_HEADS
+from sedflow.decoding.edges import has_edge_heads
 from sedflow.decoding.settings import Decoder, SegmentDecoder, ThresholdDecoder, TunedDecoder
 from sedflow.io.files import read_json
 
@@ -30,7 +30,7 @@ def fit_rule(
     if isinstance(decoder, TunedDecoder):
         if tuning:
             return FrameRule(**read_json(tuning / f"{split.name}.json"))
-        return _untuned(manifest, split, grid, has_edges=set(EDGE_HEADS) <= set(heads))
+        return _untuned(manifest, split, grid, has_edge_heads(heads))
     shared = decoder.model_dump(exclude={"kind", "median_frames"})
     lengths = _median_frames(decoder, manifest, split, grid)
     return FrameRule(classes=[ClassRule(median_frames=each, **shared) for each in lengths])

@@ -91,9 +91,11 @@ class Timeline:
         """
         marking = rule.model_copy(update={"min_confidence": 0, "min_event_s": 0, "max_gap_s": 0})
         times, classes, _ = rule.select(self.candidates(marking, column), self._times)
-        columns = range(len(self.true)) if column is None else [column]
-        own = (times[classes == n] if column is None else times for n in columns)
-        return np.stack(list(map(self._known_counts, columns, map(np.ndarray.tobytes, own))))
+        if column is not None:
+            return self._known_counts(column, times.tobytes())[None]
+        return np.stack(
+            [self._known_counts(n, times[classes == n].tobytes()) for n in range(len(self.true))]
+        )
 
     def _candidates(self, rule: ClassRule, column: int | None) -> np.ndarray:
         columns = slice(None) if column is None else slice(column, column + 1)

@@ -15,7 +15,7 @@ import numpy as np
 from sedflow.core.events import Matching
 from sedflow.datasets.manifest import STRONG, Manifest
 from sedflow.decoding.decoders import ClassRule, FrameRule
-from sedflow.decoding.edges import EDGE_HEADS
+from sedflow.decoding.edges import has_edge_heads
 from sedflow.decoding.matching import f1
 from sedflow.decoding.timeline import Timeline
 from sedflow.io.store import Store
@@ -67,7 +67,7 @@ class Tuner:
         seconds = [0.0, *((each + 0.5) * grid.hop_s for each in frames)]
         # On another day the events may be shorter, so a least length leaves them ample room.
         least_s = max(seconds[1], min(lengths) * grid.hop_s / 2)
-        has_edges = set(EDGE_HEADS) <= set(heads)
+        has_edges = has_edge_heads(heads)
         self.plain = ClassRule(
             median_frames=min(frames, key=lambda each: abs(each - median(lengths) / 3)),
             refine_edges=has_edges,

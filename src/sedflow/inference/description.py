@@ -61,8 +61,7 @@ class Description(Settings):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         rule = self.decoder
-        curves = [] if isinstance(rule, FrameRule) else [rule.vad.curve]
-        for features in [*curves, *(member.features for member in self.members)]:
+        for features in self.all_features:
             if features.missing:
                 raise ValueError(f"a `{features.missing[0]}` is missing")
         if len(set(self.classes)) < len(self.classes):
@@ -76,6 +75,12 @@ class Description(Settings):
             if any(each.windowing.whole_segments for m in self.members for each in m.networks):
                 raise ValueError("a network labels whole segments, but its decoder has no VAD")
         return self
+
+    @property
+    def all_features(self) -> list[Features]:
+        """The curve of its VAD, if it has one, and each member's features."""
+        curves = [] if isinstance(self.decoder, FrameRule) else [self.decoder.vad.curve]
+        return [*curves, *(member.features for member in self.members)]
 
     @property
     def grid(self) -> TimeGrid:

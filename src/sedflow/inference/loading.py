@@ -1,13 +1,13 @@
 """Reads a detector's folder, and refuses one that is damaged or whose parts don't fit together."""
 
 import hashlib
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 from pydantic import ValidationError
 
 from sedflow.core.errors import UserError
-from sedflow.core.libraries import require
 from sedflow.decoding.decoders import FrameRule
 from sedflow.decoding.edges import EDGE_HEADS
 from sedflow.inference.cores import Cores
@@ -20,9 +20,11 @@ from sedflow.io.files import read_json
 def read_networks(folder: Path, description: Description, cores: Cores) -> list[list[Network]]:
     """Return each member's networks."""
     classes, rule = len(description.classes), description.decoder
-    curves = [] if isinstance(rule, FrameRule) else [rule.vad.curve]
-    if any(each.kind == "sohn" for each in [*curves, *(m.features for m in description.members)]):
-        require("numba", f"The detector {folder}, with Sohn's VAD,")
+    if any(each.kind == "sohn" for each in description.all_features) and not find_spec("numba"):
+        raise UserError(  # the light install leaves it out
+            f"The detector {folder}, with Sohn's VAD, needs numba. "
+            "Install it with `pip install numba`."
+        )
     networks = [
         [
             _read_network(folder / each.file, each, member.features.width, classes, cores)
